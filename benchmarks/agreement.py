@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 from numpyro_model import run_nuts
-from speed import sites_of, slab_scales, tracked
+from speed import COVARIATES, DIRECTED, slab_scales, tracked
 
 import jlsm
 from jlsm.posterior.chain_statistics import standard_error
@@ -16,18 +16,21 @@ from jlsm.posterior.predictors import pair_logits
 ITEMS = {"gaussian": 3, "binary": 3, "ordinal": 3}
 
 
-def agreement():
-    model = jlsm.simulate(30, ITEMS, dimension=2, seed=1).model(dimension=2)
+def agreement(title, updates, items, **design):
+    model = jlsm.simulate(30, items, dimension=2, seed=1, **design).model(dimension=2)
     sites = {"nuts": run_nuts(model.dataset, 2, *slab_scales(model), 1000, 20_000)[0]}
-    for update in ("hmc", "gibbs"):
+    for update in updates:
         fit = model.fit(chains=1, draws=20_000, seed=1, network_update=update, progress=False)
-        sites[update] = sites_of(fit)
+        sites[update] = vars(fit.sample())
     moments = {}
     for name, draws in sites.items():
-        values = np.vstack([tracked(draws, True), tracked(draws, False)])
+        parts = [tracked(draws, model.dataset, of_ties) for of_ties in (True, False)]
+        if model.dataset.network.directed:
+            parts += [draws["tie_effect"].T, draws["reciprocity"].ravel()]
+        values = np.vstack(parts)
         values = np.vstack([values, (values - values.mean(axis=1, keepdims=True)) ** 2])
         moments[name] = values.mean(axis=1), standard_error(values[:, None].astype(float))
-    print("Means and variances of 300 tie logits and 300 predictors, in Monte Carlo errors:")
+    print(f"{title}: {len(values)} means and variances, in Monte Carlo errors")
     for first, second in combinations(moments, 2):
         (one, error), (other, other_error) = moments[first], moments[second]
         z = (one - other) / np.hypot(error, other_error)
@@ -50,5 +53,7 @@ def coverage(replicates=60):
 
 
 if __name__ == "__main__":
-    agreement()
+    agreement("The paper's model", ("hmc", "gibbs"), ITEMS)
+    every_family = ITEMS | {"nominal": 3, "count": 3}
+    agreement("With every extension", ("hmc",), every_family, **DIRECTED, **COVARIATES)
     coverage()

@@ -22,18 +22,25 @@ import pandas as pd
 
 import jlsm
 from jlsm.posterior.chain_statistics import r_hat_and_ess
+from jlsm.posterior.predictors import covariate_matrix
 from jlsm.sampler.problem import build_problem
+from jlsm.ties import term_values
 
 DIMENSION = 3
 SPARSE = {"sociality": (-3.3, -2.3)}
 ALONE = {"network": False}
+DIRECTED = {"directed": True, "reciprocity": 1.5}
+COVARIATES = {
+    "tie_effects": {"same(group)": 0.8, "absdiff(age)": -0.4, "sum(age)": 0.2},
+    "covariate_effects": {"income": 0.3},
+}
 
 
 def mixed(count):
     return dict.fromkeys(["gaussian", "binary", "ordinal"], count // 3)
 
 
-CASES = {
+NETWORKS = {
     "1000 dense, 60 mixed": (1000, mixed(60), {}),
     "1000 sparse, 30 mixed": (1000, mixed(30), SPARSE),
     "300 dense, 60 gaussian": (300, {"gaussian": 60}, {}),
@@ -44,11 +51,26 @@ CASES = {
     "100 dense, 20 ordinal": (100, {"ordinal": 20}, {}),
     "100 sparse, 20 binary": (100, {"binary": 20}, {"sociality": (-3, -1)}),
     "100 sparse, 21 mixed": (100, mixed(21), {"sociality": (-3, -1)}),
+}
+ITEMS_ALONE = {
     "1000 alone, 20 gaussian": (1000, {"gaussian": 20}, ALONE),
     "1000 alone, 20 binary": (1000, {"binary": 20}, ALONE),
     "1000 alone, 20 ordinal": (1000, {"ordinal": 20}, ALONE),
 }
-SAMPLERS = ("nuts", "hmc", "gibbs")
+# The Gibbs update takes none of these.
+EXTENSIONS = {
+    "1000 sparse directed, 30 mixed": (1000, mixed(30), SPARSE | DIRECTED),
+    "300 sparse directed, 21 mixed": (300, mixed(21), SPARSE | DIRECTED),
+    "100 dense directed, 21 mixed": (100, mixed(21), DIRECTED),
+    "300 sparse, 21 mixed, covariates": (300, mixed(21), SPARSE | COVARIATES),
+    "100 dense directed, 21 mixed, covariates": (100, mixed(21), DIRECTED | COVARIATES),
+    "300 sparse, 20 nominal": (300, {"nominal": 20}, SPARSE),
+    "300 sparse, 20 count": (300, {"count": 20}, SPARSE),
+    "1000 alone, 20 nominal": (1000, {"nominal": 20}, ALONE),
+    "1000 alone, 20 count": (1000, {"count": 20}, ALONE),
+}
+GROUPS = {"Undirected networks": NETWORKS, "Items alone": ITEMS_ALONE, "Extensions": EXTENSIONS}
+CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS
 
 
 def slab_scales(model):
@@ -56,24 +78,22 @@ def slab_scales(model):
     return priors.slab_scale, priors.item_scale
 
 
-def tracked(sites, has_network):
+def tracked(sites, dataset, of_ties):
     """The logits or predictors that ESS is measured on, as (quantity, draw)."""
     rng, position = np.random.default_rng(0), sites["position"]
     nodes = position.shape[1]
     first = rng.integers(nodes, size=300)
-    if has_network:
+    if of_ties:
         second = (first + rng.integers(1, nodes, size=300)) % nodes
-        base = sites["sociality"][:, first] + sites["sociality"][:, second]
+        base = sites["sociality"][:, first, 0] + sites["sociality"][:, second, -1]
+        for term, effect in zip(dataset.network.terms, sites["tie_effect"].T, strict=True):
+            base = base + effect[:, None] * term_values(term, first, second)
         partner = position[:, second]
     else:
         item = rng.integers(sites["loading"].shape[1], size=300)
-        base, partner = sites["intercept"][:, item], sites["loading"][:, item]
+        effects = sites["covariate_effect"][:, item] * covariate_matrix(dataset)[first]
+        base, partner = sites["intercept"][:, item] + effects.sum(axis=2), sites["loading"][:, item]
     return (base + (position[:, first] * partner).sum(axis=2)).T
-
-
-def sites_of(fit):
-    draws = fit.sample()
-    return vars(draws) | {"sociality": draws.sociality.sum(axis=2)}
 
 
 def measure(case, sampler):
@@ -91,10 +111,11 @@ def measure(case, sampler):
         warmup, draws = (300, 500) if large and sampler == "gibbs" else (1000, 2000)
         began = time.perf_counter()
         fit = model.fit(warmup=warmup, draws=draws, start_dimension=5, **shared)
-        sites, seconds = sites_of(fit), fit.run.sampling_seconds
+        sites, seconds = vars(fit.sample()), fit.run.sampling_seconds
     whole = time.perf_counter() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    rate = r_hat_and_ess(tracked(sites, model.dataset.network is not None)[:, None])[1] / seconds
+    quantities = tracked(sites, model.dataset, of_ties=model.dataset.network is not None)
+    rate = r_hat_and_ess(quantities[:, None])[1] / seconds
     return {"median": np.median(rate), "5%": np.quantile(rate, 0.05), "fit s": whole, "MB": peak}
 
 
@@ -113,15 +134,21 @@ def main(cases, cores):
         print(*job, result, file=sys.stderr)
         return result
 
-    jobs = [(case, sampler) for case in cases for sampler in SAMPLERS]
+    jobs = [
+        (case, sampler)
+        for case in cases
+        for sampler in ("nuts", "hmc", "gibbs")
+        if sampler != "gibbs" or case not in EXTENSIONS
+    ]
     with ThreadPoolExecutor(cores) as pool:
         table = pd.DataFrame(pool.map(run, jobs), pd.MultiIndex.from_tuples(jobs))
     nuts = table.xs("nuts", level=1).reindex(table.index, level=0)
     table[["median / NUTS", "5% / NUTS"]] = (table / nuts)[["median", "5%"]].to_numpy()
     print(table.round(1).to_string())
     ratios = table.xs("hmc", level=1)["median / NUTS"]
-    for alone, part in ratios.groupby(ratios.index.str.contains("alone")):
-        name, mean = "Items alone" if alone else "With a network", np.exp(np.log(part).mean())
+    group_of = {case: name for name, group in GROUPS.items() for case in group}
+    for name, part in ratios.groupby(group_of):
+        mean = np.exp(np.log(part).mean())
         print(f"{name}: geometric mean {mean:.0f} times NUTS, worst {part.min():.0f}")
 
 
