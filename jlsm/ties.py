@@ -3,6 +3,9 @@
 A directed pair has P(x, y) ∝ exp(x·logit + y·reverse_logit + reciprocity·xy), and a direction that
 was not observed is summed out. An undirected pair is one Bernoulli trial. ``masks`` tell whether
 x is a tie, whether x was seen, and then the same of y.
+
+On lanes a likelihood is exp(power) / divisor, with a divisor from 1 to 4, so that many pairs can
+share one logarithm.
 """
 
 from typing import Any
@@ -12,25 +15,44 @@ from scipy.special import expit
 
 from jlsm.inputs.checked import TieTerm
 from jlsm.numerics.compiling import entry, inlined
-from jlsm.numerics.lanes import LANES, Lanes, cast, load, padded, store, where
-from jlsm.numerics.special import exp, softplus
+from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, padded, store, where
+from jlsm.numerics.special import at_least, exp, log
 
 
 @inlined
-def undirected_log_likelihood(logit: Lanes, tie: Lanes, seen: Lanes) -> Lanes:
-    return where(seen, where(tie, logit, 0.0) - softplus(logit), 0.0)
+def _one_plus_odds(logit: Lanes) -> tuple[Lanes, Lanes]:
+    """1 + exp(logit) as exp(first) × second."""
+    return at_least(logit, 0.0), 1.0 + exp(0.0 - absolute(logit))
 
 
 @inlined
-def directed_log_likelihood(logit: Lanes, reverse: Lanes, reciprocity: Any, masks: tuple) -> Lanes:
-    """The first direction's marginal times the second's conditional, the seen one coming first."""
+def undirected_likelihood(logit: Lanes, tie: Lanes, seen: Lanes) -> tuple[Lanes, Lanes]:
+    power, divisor = _one_plus_odds(logit)
+    return where(seen, where(tie, logit, 0.0) - power, 0.0), where(seen, divisor, 1.0)
+
+
+@inlined
+def directed_likelihood(
+    logit: Lanes, reverse: Lanes, reciprocity: Any, masks: tuple
+) -> tuple[Lanes, Lanes]:
+    """A seen direction comes first. The second is summed out with and without a first tie."""
     tie, seen, reverse_tie, reverse_seen = masks
     first, second = where(seen, logit, reverse), where(seen, reverse, logit)
-    first_tie = where(seen, tie, reverse_tie)
-    alone, returned = softplus(second), softplus(second + reciprocity)
-    marginal = undirected_log_likelihood(first + returned - alone, first_tie, seen | reverse_seen)
+    first_tie, either, both = (
+        where(seen, tie, reverse_tie),
+        seen | reverse_seen,
+        seen & reverse_seen,
+    )
+    untied_power, untied = _one_plus_odds(second)
+    tied_power, tied = _one_plus_odds(second + reciprocity)
+    gap = first + tied_power - untied_power
+    lesser = exp(0.0 - absolute(gap))
+    whole = where(gap > 0.0, tied + lesser * untied, untied + lesser * tied)
     outcome = where(reverse_tie, where(tie, second + reciprocity, second), 0.0)
-    return marginal + where(seen & reverse_seen, outcome - where(tie, returned, alone), 0.0)
+    power = where(both, outcome, where(first_tie, tied_power, untied_power))
+    power += where(first_tie, first, 0.0) - untied_power - at_least(gap, 0.0)
+    divisor = whole / where(both, 1.0, where(first_tie, tied, untied))
+    return where(either, power, 0.0), where(either, divisor, 1.0)
 
 
 @inlined
@@ -62,10 +84,10 @@ def _each_pair(columns: np.ndarray, directed: bool) -> None:
         if directed:
             reverse, y = load(columns[2], pair), load(columns[3], pair)
             masks = (x == 1.0, x == x, y == 1.0, y == y)
-            value = directed_log_likelihood(logit, reverse, load(columns[4], pair), masks)
+            power, divisor = directed_likelihood(logit, reverse, load(columns[4], pair), masks)
         else:
-            value = undirected_log_likelihood(logit, x == 1.0, x == x)
-        store(columns[0], pair, value)
+            power, divisor = undirected_likelihood(logit, x == 1.0, x == x)
+        store(columns[0], pair, power - log(divisor))
 
 
 def pair_log_likelihood(

@@ -56,9 +56,9 @@ def _cells(
             store(eta, cell, value)
             running += value
         else:
-            earlier = zero
+            earlier, share = zero, 1.0 / weights
             for level in range(size):
-                residual = where(y == level, 1.0, zero) - load(logits, level * LANES) / weights
+                residual = where(y == level, 1.0, zero) - load(logits, level * LANES) * share
                 if level:
                     slope = (earlier - residual * level) * norms[level]
                     store(eta, (level - 1) * count + cell, where(y == y, slope, 0.0))

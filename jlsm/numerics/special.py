@@ -114,7 +114,11 @@ def log_gamma(x: Lanes) -> Lanes:
 @inlined
 def digamma(x: Lanes) -> Lanes:
     large = x + _SHIFT
-    value = log(large) - 0.5 / large - polynomial(1.0 / (large * large), _DIGAMMA)
-    for step in range(_SHIFT):
-        value -= 1.0 / (x + step)
-    return value
+    inverse = 1.0 / large
+    # The steps' reciprocals are summed over one denominator, which saves nine divisions.
+    numerator, product = 2.0 * x + 1.0, x * (x + 1.0)
+    for step in range(2, _SHIFT):
+        numerator, product = numerator * (x + step) + product, product * (x + step)
+    return (
+        log(large) - 0.5 * inverse - polynomial(inverse * inverse, _DIGAMMA) - numerator / product
+    )

@@ -41,7 +41,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,
-        jumps=3.0 * (problem.fixed_dimension is None),
+        jumps=4.0 * (problem.fixed_dimension is None),
     )
 
 

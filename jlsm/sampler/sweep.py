@@ -74,9 +74,9 @@ def run_sweeps(
             draw_strengths(target, values, factors, rng)
         for _ in range(_due(schedule.sociality, sweep) if target.learns_sociality else 0):
             draw_sociality_prior(target, values, rng)
-        if target.factors.tie.learned and counters[DIMENSION]:
-            for _ in range(_due(schedule.rescalings, sweep)):
-                rescale(target, state, work, factors, rng)
+        for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
+            for factor in range(layout.spikes, factors):
+                rescale(target, state, work, factors, factor, rng)
         for _ in range(jumps):
             birth_or_death(target, state, work, rng)
 

@@ -32,6 +32,7 @@ class Workspace(NamedTuple):
     stripes: int
     crew: int
     proposal: np.ndarray
+    midpoint: np.ndarray
     momentum: np.ndarray
     gradient: np.ndarray
     first_gradient: np.ndarray
@@ -92,6 +93,7 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         stripes,
         crew=0,
         proposal=double.values,
+        midpoint=aligned_zeros(length),
         momentum=aligned_zeros(length),
         gradient=aligned_zeros(length),
         first_gradient=aligned_zeros(length),

@@ -1,51 +1,19 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 
 from jlsm import Priors
 from jlsm.families import binary, ordinal
-from jlsm.inputs.checked import TieTerm
 from jlsm.sampler.moves import gibbs
 from jlsm.sampler.problem import build_problem
 from jlsm.sampler.schedule import Schedule, default_schedule
-from tests.sampler.joint import LIMIT, MILD, small_dataset, z_scores
+from tests.sampler.designs import DESIGNS, EVERY_FAMILY
+from tests.sampler.joint import LIMIT, MILD, z_scores
 
-CONJUGATE = {"gaussian": 1, "binary": 2, "ordinal": 1}
-EVERY_FAMILY = CONJUGATE | {"nominal": 1, "count": 1}
-TERMS = {"same(group)": 0.5, "absdiff(age)": 0.5, "sum(age)": 0.5}
 PAPER_FORM = replace(
     MILD, spike_variance=0.2, loading_variance=0.6, sociality_variance=0.5, strength_ceiling=None
 )
 WISHART = replace(MILD, factors="normal-wishart")
-
-
-def with_pair_matrix(dataset):
-    values = np.random.default_rng(0).normal(3, 2, dataset.network.ties.shape)
-    term = TieTerm("distance", "matrix", values if dataset.network.directed else values + values.T)
-    return replace(dataset, network=replace(dataset.network, terms=(*dataset.network.terms, term)))
-
-
-def ratings(offsets, noise_variance=None):
-    options = {"offsets": offsets, "noise_variance": noise_variance}
-    dataset = small_dataset(8, 5, network=False)
-    return replace(dataset, reading={"factorisation": options})
-
-
-DESIGNS = {
-    "joint": lambda: small_dataset(8, CONJUGATE),
-    "two lanes": lambda: small_dataset(19, EVERY_FAMILY),
-    "network": lambda: small_dataset(8),
-    "items": lambda: small_dataset(8, CONJUGATE, network=False, covariate_effects={"age": 0.3}),
-    "covariates": lambda: with_pair_matrix(
-        small_dataset(8, CONJUGATE, tie_effects=TERMS, covariate_effects={"income": 0.3})
-    ),
-    "directed": lambda: with_pair_matrix(
-        small_dataset(8, {"binary": 2}, directed=True, tie_effects=TERMS)
-    ),
-    "ratings": lambda: ratings(offsets=True),
-    "published ratings": lambda: ratings(offsets=False, noise_variance=1.5),
-} | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}
 
 
 def assert_unchanged(scores, moved):
@@ -103,6 +71,8 @@ def whole_sweep(design, update, priors=MILD, dimension=None, **options):
         ("two lanes", MILD, False),
         ("two lanes", MILD, True),
         ("directed", MILD, False),
+        ("directed, two lanes", MILD, False),
+        ("items", MILD, False),
         ("joint", PAPER_FORM, False),
         ("joint", Priors(intercept_variance=1, residual_shape=3, residual_scale=2), False),
     ],

@@ -5,33 +5,17 @@ import math
 import numpy as np
 
 from jlsm.numerics.compiling import addressable, inlined, kernel
-from jlsm.numerics.lanes import (
-    LANES,
-    Lanes,
-    absolute,
-    cast,
-    flags,
-    is_double,
-    load,
-    store,
-    total,
-    where,
-)
+from jlsm.numerics.lanes import LANES, Lanes, cast, flags, is_double, load, store, total, where
 from jlsm.numerics.pointers import Pointer, advanced, pointer
-from jlsm.numerics.special import logistic
-from jlsm.sampler.layout import RECIPROCITY, TIE_EFFECTS, Layout, factor_start
+from jlsm.numerics.special import log, logistic
+from jlsm.sampler.layout import RECIPROCITY, Layout, factor_start
 from jlsm.sampler.likelihood.products import BLOCK, multiply_block, spread_block
+from jlsm.sampler.likelihood.tie_terms import add_terms, weigh_terms
 from jlsm.sampler.pair_data import Pairs
-from jlsm.ties import (
-    TERM_KINDS,
-    directed_log_likelihood,
-    directed_slopes,
-    undirected_log_likelihood,
-)
+from jlsm.ties import directed_likelihood, directed_slopes, undirected_likelihood
 
 # Columns at a time, so that their positions and gradients stay in the first-level cache.
 TILE = 512
-_SAME, _SUM, _MATRIX = (TERM_KINDS.index(kind) for kind in ("same", "sum", "matrix"))
 
 # The buffer has BLOCK rows of slopes, then of curvatures, then of the reverse direction's slopes.
 CURVATURES, _REVERSE = BLOCK, 2 * BLOCK
@@ -39,44 +23,18 @@ BUFFER_ROWS = 3 * BLOCK
 
 
 @inlined
-def _term(pairs: Pairs, term: int, room: int, node: int, other: int, reverse: int) -> Lanes:
-    values, kind = pointer(pairs.term_values, pairs.term_start[term]), pairs.term_kind[term]
-    if kind == _MATRIX:
-        return load(values, (reverse * room + node) * room + other)
-    others = load(values, other)
-    if kind == _SAME:
-        return where(others == values[node], 1.0, cast(0.0, others))
-    return others + values[node] if kind == _SUM else absolute(others - values[node])
-
-
-@kernel
-def _apply_term(
-    pairs: Pairs, term: int, room: int, place: tuple, row: Pointer, effect: float, adding: bool
-) -> float:
-    """Add a term's effect to a row of logits, or else weigh a row of slopes by the term."""
-    node, start, stop, reverse = place
-    running = cast(0.0, row)
-    for other in range(start, stop, LANES):
-        value = cast(_term(pairs, term, room, node, other, reverse), row) - pairs.term_centre[term]
-        if adding:
-            store(row, other - start, load(row, other - start) + value * effect)
-        else:
-            running += load(row, other - start) * value
-    return total(running)
-
-
-@inlined
 def _undirected_row(
     sociality: Pointer, gradient: Pointer, bits: Pointer, place: tuple, row: Pointer, curved: int
-) -> float:
+) -> tuple[Lanes, Lanes]:
     node, start, stop = place
-    running, own = cast(0.0, row), sociality[node]
+    running, divisors, own = cast(0.0, row), cast(1.0, row), sociality[node]
     for other in range(start, stop, LANES):
         word = other // LANES * 2
         tie, seen = flags(bits[word]), flags(bits[word + 1])
         logit = load(row, other - start) + own + load(sociality, other)
         if is_double(row):
-            running += undirected_log_likelihood(logit, tie, seen)
+            power, divisor = undirected_likelihood(logit, tie, seen)
+            running, divisors = running + power, divisors * divisor
         else:
             chance = where(seen, logistic(logit), 0.0)
             slope = where(tie, 1.0, cast(0.0, row)) - chance
@@ -85,22 +43,24 @@ def _undirected_row(
             running += slope
             if curved:
                 store(row, curved + other - start, chance - chance * chance)
-    if is_double(row):
-        return total(running)
-    gradient[node] += total(running)
-    return 0.0
+    if not is_double(row):
+        gradient[node] += total(running)
+    return running, divisors
 
 
 @inlined
 def _directed_row(
     layout: Layout, values: Pointer, gradient: Pointer, bits: Pointer, place: tuple, rows: tuple
-) -> float:
+) -> tuple[Lanes, Lanes]:
+    """Single precision leaves the sum of both directions' slopes in the row.
+
+    The reverse row has what pair matrices add to the way back, and gets that direction's slopes.
+    """
     node, start, stop = place
-    row, reverse_row, curved = rows
-    sender, receiver = layout.head, layout.head + layout.stride
-    reciprocity = values[RECIPROCITY]
-    mutual_odds = math.exp(min(reciprocity, 15.0))
+    row, reverse_row, curved, mutual_odds, lopsided = rows
+    sender, receiver, reciprocity = layout.head, layout.head + layout.stride, values[RECIPROCITY]
     running = sent = received = cast(0.0, row)
+    divisors = cast(1.0, row)
     own_sender, own_receiver = values[sender + node], values[receiver + node]
     for other in range(start, stop, LANES):
         word, at = other // LANES * 4, other - start
@@ -111,24 +71,26 @@ def _directed_row(
             flags(bits[word + 3]),
         )
         logit = load(row, at) + own_sender + load(values, receiver + other)
-        reverse = load(reverse_row, at) + own_receiver + load(values, sender + other)
+        reverse = load(row, at) + own_receiver + load(values, sender + other)
+        if lopsided:
+            reverse += load(reverse_row, at)
         if is_double(row):
-            running += directed_log_likelihood(logit, reverse, reciprocity, masks)
+            power, divisor = directed_likelihood(logit, reverse, reciprocity, masks)
+            running, divisors = running + power, divisors * divisor
         else:
             out, back, mutual, curvature = directed_slopes(logit, reverse, mutual_odds, masks)
-            store(row, at, out)
-            store(reverse_row, at, back)
+            store(row, at, out + back)
             store(gradient, receiver + other, load(gradient, receiver + other) + out)
             store(gradient, sender + other, load(gradient, sender + other) + back)
             running, sent, received = running + mutual, sent + out, received + back
+            if lopsided:
+                store(reverse_row, at, back)
             if curved:
                 store(row, curved + at, curvature)
-    if is_double(row):
-        return total(running)
-    gradient[RECIPROCITY] += total(running)
-    gradient[sender + node] += total(sent)
-    gradient[receiver + node] += total(received)
-    return 0.0
+    if not is_double(row):
+        gradient[sender + node] += total(sent)
+        gradient[receiver + node] += total(received)
+    return running, divisors
 
 
 @kernel
@@ -145,45 +107,37 @@ def pair_block(
 ) -> float:
     """The pairs of BLOCK nodes with a range of earlier nodes. ``place`` is (block, start, stop).
 
-    Double precision returns their log-likelihood. Single precision adds to the gradient of all but
-    the positions, and leaves the slopes in position·position in rows of the buffer ``step`` apart.
-    Their curvatures go ``curved`` numbers further on, unless that is zero.
+    Double precision returns their log-likelihood, and takes at most a TILE lest the divisors
+    overflow. Single precision adds to the gradient of all but the positions, and leaves the slopes
+    in position·position in rows of the buffer ``step`` apart. Their curvatures go ``curved``
+    numbers further on, unless that is zero.
     """
     block, start, stop = place
     positions = advanced(values, factor_start(layout, 0))
     multiply_block(positions, factors, layout.stride, block, start, stop, buffer, step)
-    room, log_likelihood = layout.first_predictor, 0.0
+    reverse, lopsided, mutual_odds = advanced(buffer, _REVERSE * step), False, 1.0
+    if layout.terms:
+        lopsided = add_terms(layout, pairs, values, place, (buffer, reverse, step))
+    if layout.roles == 2:
+        mutual_odds = math.exp(min(values[RECIPROCITY], 15.0))
+    sums, divisors = cast(0.0, buffer), cast(1.0, buffer)
     for node in range(block, block + BLOCK):
-        row = advanced(buffer, (node - block) * step)
+        row, span = advanced(buffer, (node - block) * step), (node, start, stop)
         bits = pointer(pairs.bits, node * pairs.bits.shape[1] * pairs.bits.shape[2])
-        reverse_row = advanced(row, _REVERSE * step)
         if layout.roles == 2:
-            for at in range(0, stop - start, LANES):
-                store(reverse_row, at, load(row, at))
-        for term in range(layout.terms):
-            for way in range(layout.roles):
-                logits, effect = reverse_row if way else row, values[TIE_EFFECTS + term]
-                _apply_term(pairs, term, room, (node, start, stop, way), logits, effect, True)
-        span = (node, start, stop)
-        if layout.roles == 2:
-            rows = (row, reverse_row, curved)
-            log_likelihood += _directed_row(layout, values, gradient, bits, span, rows)
+            rows = (row, advanced(row, _REVERSE * step), curved, mutual_odds, lopsided)
+            part, divisor = _directed_row(layout, values, gradient, bits, span, rows)
         else:
             sociality, slopes = advanced(values, layout.head), advanced(gradient, layout.head)
-            log_likelihood += _undirected_row(sociality, slopes, bits, span, row, curved)
-        if is_double(values):
-            continue
-        for term in range(layout.terms):
-            for way in range(layout.roles):
-                slopes, effect = reverse_row if way else row, values[TIE_EFFECTS + term]
-                slope = _apply_term(
-                    pairs, term, room, (node, start, stop, way), slopes, effect, False
-                )
-                gradient[TIE_EFFECTS + term] += slope
-        if layout.roles == 2:
-            for at in range(0, stop - start, LANES):
-                store(row, at, load(row, at) + load(reverse_row, at))
-    return log_likelihood
+            part, divisor = _undirected_row(sociality, slopes, bits, span, row, curved)
+        sums, divisors = sums + part, divisors * divisor
+    if is_double(values):
+        return total(sums - log(divisors))
+    if layout.roles == 2:
+        gradient[RECIPROCITY] += total(sums)
+    if layout.terms:
+        weigh_terms(layout, pairs, gradient, place, (buffer, reverse, step))
+    return 0.0
 
 
 @inlined

@@ -5,6 +5,7 @@ a random place. A death picks a factor with a chance that falls with its strengt
 none if all are strong. A birth is accepted with the ratio
 
     P(K + 1) / P(K) × prior(factor) / proposal(factor) × likelihood ratio × (K + 1) × its chance
+    × deaths tried / births tried
 
 and a death with its inverse. Acceptance is delayed: a first stage uses the proposal's own estimate
 of the likelihood ratio, and only what passes pays for the exact one, which corrects it.
@@ -27,6 +28,8 @@ from jlsm.sampler.problem import Target
 from jlsm.sampler.state import ANSWERS, DIMENSION, TIES, State
 from jlsm.sampler.workspace import Workspace
 
+# A death that picks no factor costs nothing, and each one tried makes births easier to accept.
+_BIRTH_SHARE = 0.125
 # A newborn's log strength is logistic, around this share of what the data can detect.
 _CENTRE, _SPREAD = 0.4, 0.5
 # The first stage's log ratio is cut here, as the estimate is poor for strong factors.
@@ -95,7 +98,7 @@ def _log_promotion_ratio(layout: Layout, values: np.ndarray, row: int, spike: in
 @kernel
 def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random.Generator) -> None:
     layout, prior, proposal = target.layout, target.factors, work.proposal
-    birth = rng.random() < 0.5
+    birth = rng.random() < _BIRTH_SHARE
     fewer = state.counters[DIMENSION] - (not birth)
     last = layout.spikes + fewer
     if birth:
@@ -129,7 +132,7 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     variance = proposal[end + POSITION_VARIANCE]
     for_birth = prior.log_dimension[fewer + 1] - prior.log_dimension[fewer]
     chance = _weakness(target, proposal, last) / _total_weakness(target, proposal, last + 1)
-    for_birth += math.log((fewer + 1) * chance)
+    for_birth += math.log((fewer + 1) * chance * (1 - _BIRTH_SHARE) / _BIRTH_SHARE)
     for_birth += _log_strength_ratio(prior.tie, variance)
     for_birth += _log_strength_ratio(prior.item, variance * proposal[end + LOADING_VARIANCE])
     spike = factor_start(layout, 0)

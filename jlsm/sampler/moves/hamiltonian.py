@@ -1,8 +1,7 @@
 """Hamiltonian Monte Carlo on all parameters at once, given the dimension and the variances.
 
-Steps come in pairs with unequal kicks, a two-stage splitting integrator, and follow a
-single-precision gradient. That map is still reversible and preserves volume, so accepting on
-the double-precision energy leaves the exact conditional posterior unchanged.
+The path follows a single-precision gradient. That map is still reversible and preserves volume, so
+accepting on the double-precision energy leaves the exact conditional posterior unchanged.
 """
 
 import math
@@ -10,7 +9,7 @@ import math
 import numpy as np
 
 from jlsm.numerics.compiling import kernel
-from jlsm.numerics.lanes import LANES, cast, load, store, total
+from jlsm.numerics.lanes import LANES, cast, load, total
 from jlsm.sampler.layout import factor_start
 from jlsm.sampler.likelihood.posterior import (
     answer_log_likelihood,
@@ -19,27 +18,15 @@ from jlsm.sampler.likelihood.posterior import (
     fill_precision,
     tie_log_likelihood,
 )
+from jlsm.sampler.moves.integrators import STAGES, force_gradient, three_stage
 from jlsm.sampler.problem import Target
 from jlsm.sampler.state import ANSWERS, PATH_LENGTH, STEP_SIZE, TIES, State
 from jlsm.sampler.workspace import Workspace
 
-MOST_STEPS = 128
+MOST_STEPS = 43 * STAGES
 DIVERGENT = 1000.0
-# Leapfrog's would be 1/2. This one cancels most of its energy error on a near-normal posterior.
-_OUTER_KICK = 0.39
 # Now and then a much shorter step lets a chain out of a corner that warm-up never saw.
 _CAUTIOUS_SHARE, _CAUTIOUS_STEP = 0.03, 0.3
-
-
-@kernel
-def _kick(work: Workspace, length: int, time: float) -> float:
-    """Let the gradient act for a time. Returns the kinetic energy."""
-    energy = cast(0.0, work.momentum)
-    for entry in range(0, length, LANES):
-        momentum = load(work.momentum, entry) + load(work.gradient, entry) * time
-        store(work.momentum, entry, momentum)
-        energy += momentum * momentum * load(work.inverse_mass, entry)
-    return 0.5 * total(energy)
 
 
 @kernel
@@ -52,9 +39,10 @@ def hamiltonian_step(
     distance in the path's duration, which is 2 while the path runs straight and 0 as it turns back.
     """
     length = factor_start(target.layout, factors)
-    step = state.tuning[STEP_SIZE] * (0.8 + 0.4 * rng.random())
-    duration = state.tuning[PATH_LENGTH] * (0.75 + 0.5 * rng.random())
-    steps = min(2 * max(int(duration / (2 * step) + rng.random()), 1), MOST_STEPS)
+    duration = state.tuning[PATH_LENGTH] * (0.65 + 0.7 * rng.random())
+    longest = state.tuning[STEP_SIZE]
+    steps = min(STAGES * math.ceil(duration / (STAGES * longest)), MOST_STEPS)
+    step = min(duration / steps, longest)
     if rng.random() < _CAUTIOUS_SHARE:
         step *= _CAUTIOUS_STEP
     kinetic = 0.0
@@ -68,17 +56,18 @@ def hamiltonian_step(
     prior = fill_gradient(target, work, factors)
     copy(work.gradient, work.first_gradient, length)
     before = kinetic - prior - state.log_likelihood[TIES] - state.log_likelihood[ANSWERS]
-    for taken in range(steps):
-        kick = 2 - 2 * _OUTER_KICK if taken % 2 else 2 * _OUTER_KICK
-        _kick(work, length, step * (kick if taken else _OUTER_KICK))
-        for entry in range(0, length, LANES):
-            velocity = load(work.momentum, entry) * load(work.inverse_mass, entry)
-            store(work.proposal, entry, load(work.proposal, entry) + velocity * step)
-        prior = fill_gradient(target, work, factors)
-    kinetic = _kick(work, length, step * _OUTER_KICK)
+    for _ in range(steps // STAGES):
+        if target.layout.roles:
+            prior = three_stage(target, work, factors, STAGES * step)
+        else:
+            prior = force_gradient(target, work, factors, STAGES * step)
+    squares = cast(0.0, work.momentum)
+    for entry in range(0, length, LANES):
+        momentum = load(work.momentum, entry)
+        squares += momentum * momentum * load(work.inverse_mass, entry)
     ties = tie_log_likelihood(target, work, factors)
     answers = answer_log_likelihood(target, work, factors)
-    error = kinetic - prior - ties - answers - before
+    error = total(squares) / 2 - prior - ties - answers - before
     if not math.isfinite(error):
         return math.inf, step, steps, 0.0
 

@@ -26,8 +26,19 @@ def _step_size(target: Target, variance: float) -> float:
 
 
 @kernel
+def _chance(target: Target, variance: float) -> float:
+    """The ties pin the scale of a factor that is strong in them, so it is seldom worth a try."""
+    return 1 / (1 + (variance / target.factors.tie.detectable) ** 2 * (target.layout.roles > 0))
+
+
+@kernel
 def rescale(
-    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+    target: Target,
+    state: State,
+    work: Workspace,
+    factors: int,
+    factor: int,
+    rng: np.random.Generator,
 ) -> None:
     """A Metropolis-Hastings step z → cz, b → b/c, position variance → c² × itself, for one factor.
 
@@ -35,14 +46,17 @@ def rescale(
     learned. What is left of the ratio is the prior of the variance and the ties' likelihood.
     """
     layout, prior = target.layout, target.factors
-    start = factor_start(layout, layout.spikes + int(rng.random() * (factors - layout.spikes)))
+    start = factor_start(layout, factor)
     end, length = start + layout.stride, factor_start(layout, factors)
     variance = state.values[end + POSITION_VARIANCE]
+    if rng.random() >= _chance(target, variance):
+        return
     forward = _step_size(target, variance)
     change = forward * rng.standard_normal()
     growth = math.exp(change)
     backward = _step_size(target, variance * growth)
     ratio = math.log(forward / backward) + change * change * (forward**-2 - backward**-2) / 2
+    ratio += math.log(_chance(target, variance * growth) / _chance(target, variance))
     ratio += log_strength_density(prior.tie, variance * growth)
     ratio -= log_strength_density(prior.tie, variance)
 

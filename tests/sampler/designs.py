@@ -1,0 +1,43 @@
+"""Small designs that between them reach every branch of the likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from jlsm.inputs.checked import TieTerm
+from tests.sampler.joint import small_dataset
+
+CONJUGATE = {"gaussian": 1, "binary": 2, "ordinal": 1}
+EVERY_FAMILY = CONJUGATE | {"nominal": 1, "count": 1}
+TERMS = {"same(group)": 0.5, "absdiff(age)": 0.5, "sum(age)": 0.5}
+
+
+def with_pair_matrices(dataset):
+    network = dataset.network
+    both = np.random.default_rng(0).normal(3, 2, (2, *network.ties.shape))
+    distance, contact = both if network.directed else both + both.mT
+    terms = (TieTerm("distance", "matrix", distance), TieTerm("contact", "matrix", contact))
+    return replace(dataset, network=replace(network, terms=network.terms + terms))
+
+
+def ratings(offsets, noise_variance=None):
+    options = {"offsets": offsets, "noise_variance": noise_variance}
+    dataset = small_dataset(8, 5, network=False)
+    return replace(dataset, reading={"factorisation": options})
+
+
+DESIGNS = {
+    "joint": lambda: small_dataset(8, CONJUGATE),
+    "two lanes": lambda: small_dataset(19, EVERY_FAMILY),
+    "network": lambda: small_dataset(8),
+    "items": lambda: small_dataset(8, CONJUGATE, network=False, covariate_effects={"age": 0.3}),
+    "covariates": lambda: with_pair_matrices(
+        small_dataset(8, CONJUGATE, tie_effects=TERMS, covariate_effects={"income": 0.3})
+    ),
+    "directed": lambda: with_pair_matrices(
+        small_dataset(8, {"binary": 2}, directed=True, tie_effects=TERMS)
+    ),
+    "directed, two lanes": lambda: small_dataset(19, directed=True, tie_effects=TERMS),
+    "ratings": lambda: ratings(offsets=True),
+    "published ratings": lambda: ratings(offsets=False, noise_variance=1.5),
+} | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}
