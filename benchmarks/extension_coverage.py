@@ -10,7 +10,7 @@ import pandas as pd
 import jlsm
 from jlsm.posterior.predictors import item_models, pair_logits
 
-NODES, REPLICATES = 100, 80
+NODES, REPLICATES = 100, 400
 
 
 def covered(draws, truth):
@@ -31,6 +31,7 @@ def replicate(seed):
         missing_answers=0.05,
         missing_ties=0.05,
         tie_effects={"same(group)": 0.8, "absdiff(age)": -0.4, "sum(age)": 0.2},
+        pair_effects={"contact": 0.3},
         covariate_effects={"income": 0.3},
     )
     fit = simulated.model().fit(

@@ -10,7 +10,7 @@ from jlsm.posterior.storage import load
 from jlsm.priors import Priors
 from jlsm.simulation import simulate
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BPMF",
     "JLSM",

@@ -1,6 +1,7 @@
 """What the sampler hands to the posterior."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -56,6 +57,10 @@ class Draws:
     loading_covariance: np.ndarray
     intercept_mean: np.ndarray
     intercept_variance: np.ndarray
+
+    def at(self, index: Any) -> "Draws":
+        """The draws at ``index`` of the leading axes."""
+        return Draws(**{name: part[index] for name, part in vars(self).items()})
 
 
 @dataclass(frozen=True)

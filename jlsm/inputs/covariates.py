@@ -1,11 +1,10 @@
-"""Predictors of the items and of the ties."""
+"""Predictors of the items and of the ties, made from columns."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from jlsm.inputs.answers import read_column
 from jlsm.inputs.checked import Covariate, TieTerm
@@ -16,18 +15,14 @@ from jlsm.inputs.columns import (
     read_unordered_levels,
     refuse_commas,
 )
-from jlsm.inputs.edge_lists import pair_labels
-from jlsm.inputs.ids import Roster
 from jlsm.inputs.labels import clean, counted, distinct, listing, plain
-from jlsm.inputs.matrices import label_rows, matrix_labels, numbers_of, require_square
 from jlsm.inputs.tables import Table
-from jlsm.memory import require_memory
 
 
 def read_covariate(table: Table, name: Hashable, declared: Any) -> list[Covariate]:
     """A numeric covariate, or one indicator for each level after the first."""
     values, levels = read_predictor(table, name, _read_numbers_or_levels, declared)
-    _refuse_constant(f"covariate({name})", values)
+    refuse_constant(f"covariate({name})", values)
     if not levels:
         return [Covariate(str(name), values, plain(name))]
     if unused := [level for code, level in enumerate(levels) if code not in values]:
@@ -46,7 +41,7 @@ def read_tie_term(table: Table, kind: Any, name: Hashable) -> TieTerm:
     """A tie covariate made from a column."""
     label = f"{kind}({name})"
     values, levels = read_predictor(table, name, read_groups if kind == "same" else read_numbers)
-    _refuse_constant(label, values)
+    refuse_constant(label, values)
     if len(levels) == len(values):
         raise ValueError(
             f"No two nodes share a value of {name!r}, so {label} is always 0. Leave it out, or use "
@@ -72,52 +67,6 @@ def refuse_gaps(table: Table, name: Hashable, values: np.ndarray) -> None:
         )
 
 
-def read_pair_covariates(matrices: Any, nodes: pd.Index, directed: bool) -> list[TieTerm]:
-    """The user's pair matrices, in the order of ``nodes``."""
-    if not isinstance(matrices, Mapping):
-        raise TypeError(
-            "pair_covariates must be a dict of matrices by name, such as {'distance': matrix}."
-        )
-    return [_pair_term(str(label), matrix, nodes, directed) for label, matrix in matrices.items()]
-
-
-def _pair_term(label: str, matrix: Any, nodes: pd.Index, directed: bool) -> TieTerm:
-    argument = f"pair_covariates[{label!r}]"
-    require_memory(8 * len(nodes) ** 2, argument, "Use tie_covariates, which store no matrix.")
-    if isinstance(matrix, pd.DataFrame):
-        frame, _ = label_rows(matrix)
-        rows, columns = (
-            Roster(ids).require(nodes, "The model", argument)
-            for ids in matrix_labels(frame, argument)
-        )
-        matrix = frame.iloc[rows, columns]
-    elif not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
-        raise TypeError(f"{argument} must be a DataFrame or a matrix, not {type(matrix).__name__}.")
-    elif require_square(matrix, argument) != len(nodes):
-        raise ValueError(
-            f"{argument} has {matrix.shape[0]:,} rows, but there are {len(nodes):,} nodes. Without "
-            "labels it follows the order of the nodes."
-        )
-    dense = matrix.toarray() if sparse.issparse(matrix) else numbers_of(matrix, argument)
-    values = np.array(dense, dtype=float, order="C")
-    np.fill_diagonal(values, 0)
-    if not np.isfinite(values).all():
-        gaps = pair_labels(nodes, np.argwhere(~np.isfinite(values))[:3].T)
-        raise ValueError(
-            f"{argument} is missing or infinite for pairs such as {listing(gaps)}. Every pair "
-            "needs a number, in both triangles."
-        )
-    if not directed:
-        if not np.allclose(values, values.T, rtol=1e-6, atol=0):
-            raise ValueError(
-                f"{argument} is not symmetric, but the ties are undirected. Make it symmetric, or "
-                "pass ties='directed'."
-            )
-        values = (values + values.T) / 2
-    _refuse_constant(argument, values[~np.eye(len(nodes), dtype=bool)])
-    return TieTerm(label, "matrix", values)
-
-
 def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
     if levels is not None or isinstance(column.dtype, pd.CategoricalDtype):
         return read_unordered_levels(column, levels)
@@ -134,6 +83,6 @@ def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
     return read_unordered_levels(column) if text else read_numbers(column)
 
 
-def _refuse_constant(label: str, values: np.ndarray) -> None:
+def refuse_constant(label: str, values: np.ndarray) -> None:
     if np.ptp(values) == 0:
         raise ValueError(f"{label} is constant, so it has no effect to estimate. Leave it out.")

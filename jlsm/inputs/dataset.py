@@ -9,7 +9,7 @@ import pandas as pd
 from jlsm.families import FAMILIES
 from jlsm.inputs.answers import read_items, stack_answers
 from jlsm.inputs.checked import Covariate, Dataset, Item, TieTerm
-from jlsm.inputs.covariates import read_covariate, read_pair_covariates, read_tie_term
+from jlsm.inputs.covariates import read_covariate, read_tie_term
 from jlsm.inputs.edge_lists import graph_table, is_graph
 from jlsm.inputs.formula import Term, parse_attributes, parse_tie_covariates
 from jlsm.inputs.ids import find_id_column, infer_id_column, require_table
@@ -19,6 +19,7 @@ from jlsm.inputs.missing import MissingCodes
 from jlsm.inputs.names import Names, refuse_repeats
 from jlsm.inputs.network import CHOOSE_A_RULE, RULES, own_nodes, read_network, read_nominations
 from jlsm.inputs.nominations import Nominations
+from jlsm.inputs.pair_covariates import read_pair_covariates
 from jlsm.inputs.tables import LongTable, Table, reopen
 
 

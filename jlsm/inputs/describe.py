@@ -107,7 +107,8 @@ def _coding(dataset: Dataset, group: list[int]) -> str:
         return f"from {values.min():g} to {values.max():g}" if values.size else ""
     read = FAMILIES[item.family].read
     if read is read_two_levels:
-        text = f"{item.levels[1]!r} counts as 1, {item.levels[0]!r} as 0"
+        zero, one = map(repr, item.levels)
+        text = "0, 1" if (zero, one) == ("0", "1") else f"{one} counts as 1, {zero} as 0"
     elif read is read_ordered_levels:
         text = " < ".join(map(repr, item.levels))
     else:

@@ -1,6 +1,6 @@
 """New people's answers and ties, coded as the fitted ones were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from jlsm.inputs.network import (
     require_no_direction,
 )
 from jlsm.inputs.nominations import Nominations
+from jlsm.inputs.pair_covariates import extend_pair_term
 from jlsm.inputs.tables import LongTable, Table, reopen
 from jlsm.memory import require_memory
 
@@ -33,8 +34,8 @@ class Newcomers:
     """People who were not in the fit, in the order of ``nodes``.
 
     ``covariates`` is (new, covariate). ``sent`` and ``received`` are (new, known), hold 0, 1 or
-    NaN, and are equal unless ties are directed. ``term_values`` has one (new,) array for each tie
-    term. Without a network the first two are None and the last is empty.
+    NaN, and are equal unless ties are directed. The tie ``terms`` cover the known nodes and then
+    the new. Without a network the first two are None and the last is empty.
     """
 
     nodes: pd.Index
@@ -42,16 +43,24 @@ class Newcomers:
     covariates: np.ndarray
     sent: np.ndarray | None = None
     received: np.ndarray | None = None
-    term_values: tuple[np.ndarray, ...] = ()
+    terms: tuple[TieTerm, ...] = ()
 
 
-def read_newcomers(dataset: Dataset, data: pd.DataFrame, network: Any = None) -> Newcomers:
+def read_newcomers(
+    dataset: Dataset, data: pd.DataFrame, network: Any = None, pair_covariates: Any = None
+) -> Newcomers:
     """Read new people's answers and, if given, their ties with the fitted nodes."""
     require_table(data)
     assert dataset.reading is not None
     table = reopen(data, dataset.reading)
     if table.nodes.empty:
         raise ValueError("data has no rows, so there is nobody to score.")
+    fitted_terms = dataset.network.terms if dataset.network and network is not None else ()
+    if pair_covariates and not any(term.kind == "matrix" for term in fitted_terms):
+        raise ValueError(
+            "pair_covariates are used only with network, and only if the fit has them. Leave them "
+            "out."
+        )
     if network is None:
         if not dataset.items:
             raise ValueError("The model has no items, so new people need their ties: pass network.")
@@ -75,13 +84,17 @@ def read_newcomers(dataset: Dataset, data: pd.DataFrame, network: Any = None) ->
             strangers = given.ids[Roster(known).locate(given.ids) < 0]
             table = Table(data, infer_id_column(data, strangers), table.missing)
             new = table.nodes
-    return Newcomers(
-        table.nodes,
-        _answers(dataset, table, True),
-        _covariates(dataset, table),
-        *_ties(given, known, new, dataset.reading["ties"]),
-        tuple(_term_values(term, table) for term in dataset.network.terms),
-    )
+    answers, covariates = _answers(dataset, table, True), _covariates(dataset, table)
+    sent, received = _ties(given, known, new, dataset.reading["ties"])
+    terms = []
+    for term in fitted_terms:
+        if term.kind == "matrix":
+            everyone, directed = _everyone(dataset.nodes, table.nodes), dataset.network.directed
+            seen = ~(np.isnan(sent) & np.isnan(received))
+            terms.append(extend_pair_term(term, pair_covariates or {}, everyone, seen, directed))
+        else:
+            terms.append(replace(term, values=np.append(term.values, _person_values(table, term))))
+    return Newcomers(table.nodes, answers, covariates, sent, received, tuple(terms))
 
 
 def _answers(dataset: Dataset, table: Table, has_ties: bool) -> Answers:
@@ -159,26 +172,21 @@ def _covariates(dataset: Dataset, table: Table) -> np.ndarray:
     return design
 
 
-def _term_values(term: TieTerm, table: Table) -> np.ndarray:
-    if term.kind == "matrix":
+def _everyone(fitted: pd.Index, new: pd.Index) -> pd.Index:
+    if (clash := Roster(fitted).locate(new) >= 0).any():
         raise ValueError(
-            f"The pair covariate {term.label!r} is not known for new people, so their ties cannot "
-            "be used. Leave network out, or fit them with the others."
+            f"New people need ids of their own, but {listing(new[clash])} were in the fit. Put "
+            "new ids in the index of data, or in its id column."
         )
-    return _person_values(table, term)
+    return as_index([*fitted, *new])
 
 
 def _ties(
     given: Nominations, fitted: pd.Index, new: pd.Index, rule: str | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The ties sent to and received from the fitted nodes."""
-    everyone = as_index([*fitted, *new])
+    everyone = _everyone(fitted, new)
     known, size, directed = len(fitted), len(everyone), rule == "directed"
-    if (clash := Roster(fitted).locate(new) >= 0).any():
-        raise ValueError(
-            f"New people need ids of their own, but {listing(new[clash])} were in the fit. Put "
-            "new ids in the index of data, or in its id column."
-        )
     roster = Roster(everyone)
     refuse_ids_as_header(given, roster)
     place = roster.require(given.ids, "network", "the fit or in data")

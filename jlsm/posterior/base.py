@@ -1,6 +1,5 @@
 """What every part of a fit shares: the data, the draws, and the views derived from them."""
 
-from dataclasses import fields
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -48,12 +47,9 @@ class Posterior:
 
     def take(self, chosen: np.ndarray) -> Draws:
         """The raw draws with these numbers, counted through one chain after another."""
-        everything = np.array_equal(chosen, np.arange(self.draws.dimension.size))
-        where = np.unravel_index(chosen, self.draws.dimension.shape)
-        parts = {field.name: getattr(self.draws, field.name) for field in fields(Draws)}
-        return Draws(
-            **{name: joined(part) if everything else part[where] for name, part in parts.items()}
-        )
+        if np.array_equal(chosen, np.arange(self.draws.dimension.size)):
+            return Draws(**{name: joined(part) for name, part in vars(self.draws).items()})
+        return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
 
     @cached_property
     def item_rows(self) -> ItemRows:

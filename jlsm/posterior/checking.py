@@ -13,7 +13,7 @@ from jlsm.posterior.base import Posterior
 from jlsm.posterior.checks import Checks
 from jlsm.posterior.network_statistics import NetworkStatistics
 from jlsm.posterior.predictive import simulate_answers, simulate_network
-from jlsm.posterior.predictors import ItemModel, item_models, pick
+from jlsm.posterior.predictors import ItemModel, item_models
 
 # Pairs of items grow with the square of this.
 _MOST_ITEMS = 200
@@ -54,7 +54,7 @@ def run_checks(
         if network is not None:
             real_ties = [network.ties]
             for draw in range(len(draws.dimension)):
-                ties.append(simulate_network(pick(draws, [draw]), network, rng))
+                ties.append(simulate_network(draws.at([draw]), network, rng))
             observed[:split] = list(network_values.values())
             replicated[part, :split] = [list(of_network(one).values()) for one in ties]
         if models:

@@ -1,5 +1,6 @@
 """Scores and plausible values, in the frame of the reported positions."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from jlsm.arguments import Seed, require_whole
 from jlsm.inputs.checked import Network
-from jlsm.inputs.newcomers import read_newcomers
+from jlsm.inputs.newcomers import Newcomers, read_newcomers
 from jlsm.posterior.base import Posterior
 from jlsm.posterior.evidence import NewTies
 from jlsm.posterior.factor_view import FactorView
@@ -28,6 +29,7 @@ class Scoring(Posterior):
         data: pd.DataFrame,
         network: Any = None,
         *,
+        pair_covariates: Mapping[str, pd.DataFrame] | None = None,
         rotation: str | None = None,
         standardized: bool = False,
         target: Any = None,
@@ -44,6 +46,9 @@ class Scoring(Posterior):
         network : edge list, graph or DataFrame, optional
             Ties between the new people and fitted nodes. A pair that an edge list leaves out is
             no tie. In a matrix of new by fitted nodes, NaN is unobserved.
+        pair_covariates : dict of DataFrame, optional
+            With ``network``, the fit's pair matrices between the new people and fitted nodes,
+            labelled by id. Directed ties need both directions.
         rotation, standardized, target, interval
             As for ``positions``, whose scale the scores share.
         seed : int, optional
@@ -55,10 +60,11 @@ class Scoring(Posterior):
             Posterior means, person by factor. With ``interval``, one row a person and factor,
             with ``mean``, ``sd``, ``lower`` and ``upper``.
         """
+        new = read_newcomers(self.dataset, data, network, pair_covariates)
         view = self.factor_view(rotation, standardized, target, _PARAMETER_DRAWS)
         keep = -(-_POSITION_DRAWS // len(view.chosen))
-        values, people = _place_newcomers(self, view, data, network, keep, self._generator(seed))
-        return summarise(values, people, view.factors, interval)
+        values = _place_newcomers(self, view, new, keep, self._generator(seed))
+        return summarise(values, new.nodes, view.factors, interval)
 
     def plausible_values(
         self,
@@ -66,6 +72,7 @@ class Scoring(Posterior):
         data: pd.DataFrame | None = None,
         network: Any = None,
         *,
+        pair_covariates: Mapping[str, pd.DataFrame] | None = None,
         rotation: str | None = None,
         standardized: bool = False,
         target: Any = None,
@@ -77,7 +84,7 @@ class Scoring(Posterior):
         ----------
         m : int
             The number of sets. Each uses another draw of the parameters.
-        data, network, seed
+        data, network, pair_covariates, seed
             New people, as for ``score``. By default the values are those of the fitted nodes.
         rotation, standardized, target
             As for ``positions``.
@@ -91,9 +98,12 @@ class Scoring(Posterior):
         require_whole("m", m, 1, len(view.chosen))
         view = view.thinned(m)
         if data is not None:
-            values, people = _place_newcomers(self, view, data, network, 1, self._generator(seed))
-        elif network is not None:
-            raise ValueError("network holds the ties of new people, so it needs their data too.")
+            new = read_newcomers(self.dataset, data, network, pair_covariates)
+            values, people = _place_newcomers(self, view, new, 1, self._generator(seed)), new.nodes
+        elif network is not None or pair_covariates:
+            raise ValueError(
+                "network and pair_covariates are of new people, so pass their data too."
+            )
         else:
             values, people = view.place(self.take(view.chosen).position), self.dataset.nodes
         return [pd.DataFrame(one, people, view.factors, dtype=float) for one in values]
@@ -104,16 +114,10 @@ class Scoring(Posterior):
 
 
 def _place_newcomers(
-    posterior: Posterior,
-    view: FactorView,
-    data: pd.DataFrame,
-    network: Any,
-    keep: int,
-    rng: np.random.Generator,
-) -> tuple[np.ndarray, pd.Index]:
-    """``keep`` positions for each draw of ``view``, as (draw, person, factor), and the people."""
+    posterior: Posterior, view: FactorView, new: Newcomers, keep: int, rng: np.random.Generator
+) -> np.ndarray:
+    """``keep`` positions for each draw of ``view``, as (draw, person, factor)."""
     dataset = posterior.dataset
-    new = read_newcomers(dataset, data, network)
     covariates = zip(dataset.covariates, new.covariates.T, strict=True)
     people = replace(
         dataset,
@@ -123,15 +127,14 @@ def _place_newcomers(
     )
     ties = None
     if dataset.network is not None and new.sent is not None:
-        terms = zip(dataset.network.terms, new.term_values, strict=True)
         ties = NewTies(
             new.sent,
             new.received if dataset.network.directed else None,
             _known_means(posterior, dataset.network),
-            tuple(replace(term, values=np.append(term.values, more)) for term, more in terms),
+            new.terms,
         )
     raw = draw_positions(people, posterior.take(view.chosen), rng, keep, ties)
-    return np.concatenate([view.place(position) for position in raw]), new.nodes
+    return np.concatenate([view.place(position) for position in raw])
 
 
 def _known_means(posterior: Posterior, network: Network) -> np.ndarray:

@@ -16,11 +16,6 @@ from jlsm.ties import term_values
 Logits = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
 
 
-def pick(draws: Draws, index: Any) -> Draws:
-    """The draws at ``index`` of the leading axis."""
-    return Draws(**{name: part[index] for name, part in vars(draws).items()})
-
-
 def covariate_matrix(dataset: Dataset) -> np.ndarray:
     """The items' covariates, shaped (node, covariate)."""
     columns = [covariate.values for covariate in dataset.covariates]

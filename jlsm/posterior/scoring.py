@@ -14,7 +14,7 @@ from jlsm.draws import Draws
 from jlsm.inputs.checked import Dataset
 from jlsm.memory import require_memory
 from jlsm.posterior.evidence import AnswerEvidence, NewTies, TieEvidence
-from jlsm.posterior.predictors import item_models, pick
+from jlsm.posterior.predictors import item_models
 
 _ITEMS_TOGETHER = 64
 _MOST_NEWTON_STEPS = 100
@@ -52,7 +52,7 @@ def draw_positions(
         evidence.append(TieEvidence(ties))
     entries_each = max([people * (factors + 2) ** 2, *(one.entries_each for one in evidence)])
     for part in blocks(count, entries_each):
-        target = _Target(pick(draws, part), evidence, people, with_ties=ties is not None)
+        target = _Target(draws.at(part), evidence, people, with_ties=ties is not None)
         for step, white in enumerate(_metropolis(target, keep, rng)):
             result[step, part] = target.as_draws(white).position
     return result

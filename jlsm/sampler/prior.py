@@ -16,7 +16,6 @@ from jlsm.sampler.layout import (
 from jlsm.sampler.moves.normal_wishart import draw_variance, factor_hyperprior, intercept_hyperprior
 from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
 from jlsm.sampler.problem import Problem, build_problem, table_of
-from jlsm.sampler.record import Record
 from jlsm.sampler.unpacking import unpack, with_hyperparameters
 
 
@@ -131,4 +130,4 @@ def draw_prior(
     problem = build_problem(dataset, priors, fixed_dimension)
     values, dimension, learned = prior_vectors(problem, count, rng)
     draws = with_hyperparameters(problem, unpack(problem, values, dimension), learned)
-    return Record(draws, {}).at(np.newaxis).draws
+    return draws.at(np.newaxis)

@@ -13,8 +13,8 @@ class Record(NamedTuple):
     statistics: dict[str, np.ndarray]
 
     def at(self, index: Any) -> "Record":
-        draws = Draws(**{name: part[index] for name, part in vars(self.draws).items()})
-        return Record(draws, {name: part[index] for name, part in self.statistics.items()})
+        statistics = {name: part[index] for name, part in self.statistics.items()}
+        return Record(self.draws.at(index), statistics)
 
 
 def _joined(chains: list[list[np.ndarray]]) -> np.ndarray:

@@ -18,6 +18,7 @@ from jlsm.simulation.parameters import (
     draw_item_parameters,
     draw_sociality,
     make_items,
+    make_pair_term,
     make_tie_terms,
     one_draw,
 )
@@ -41,6 +42,7 @@ def simulate(
     sender_receiver_correlation: float = 0.5,
     reciprocity: float = 0.0,
     tie_effects: Mapping[str, float] | None = None,
+    pair_effects: Mapping[str, float] | None = None,
     covariate_effects: Mapping[str, float | Sequence[float]] | None = None,
 ) -> Simulation:
     """Simulate data from the model, by default in the design of Lv, Tang and Zhang (2025).
@@ -74,6 +76,8 @@ def simulate(
     tie_effects : dict, optional
         Such as ``{"same(group)": 1.0, "absdiff(age)": -0.5}``. A column in ``same`` is simulated
         as three groups, and any other as standard normal.
+    pair_effects : dict, optional
+        The effects of standard normal pair matrices, such as ``{"contact": 0.5}``.
     covariate_effects : dict, optional
         Each covariate's effect on all items, or one effect an item, such as ``{"age": 0.3}``.
 
@@ -97,6 +101,7 @@ def simulate(
         items = {"gaussian": max(1, nodes // 5) if items is None else items}
     made_items = make_items(items, levels)
     tie_effects, covariate_effects = tie_effects or {}, covariate_effects or {}
+    pair_effects = pair_effects or {}
     for wrong, message in [
         (not (network or made_items), "Ask for a network, or for some items."),
         (not 0 <= missing_answers < 1, "missing_answers must be a share below 1."),
@@ -104,8 +109,10 @@ def simulate(
         (abs(sender_receiver_correlation) > 1, "A correlation must lie between -1 and 1."),
         (reciprocity and not directed, "reciprocity needs directed=True."),
         (
-            not network and (directed or tie_effects or missing_ties or tie_only_factors),
-            "directed, tie_effects, missing_ties and tie_only_factors need a network.",
+            not network
+            and (directed or tie_effects or pair_effects or missing_ties or tie_only_factors),
+            "directed, tie_effects, pair_effects, missing_ties and tie_only_factors need a "
+            "network.",
         ),
         (
             not made_items and (covariate_effects or missing_answers or item_only_factors),
@@ -129,6 +136,7 @@ def simulate(
     rng = np.random.default_rng(seed)
     columns = {name: rng.standard_normal(nodes) for name in covariate_effects}
     terms = make_tie_terms(list(tie_effects), columns, nodes, rng)
+    matrices = tuple(make_pair_term(label, nodes, directed, rng) for label in pair_effects)
     if taken := [item.name for item in made_items if item.name in columns]:
         raise ValueError(f"{taken[0]!r} is the name of an item. Give the covariate another name.")
     empty = sparse.csr_array((nodes, nodes), dtype=bool)
@@ -136,7 +144,7 @@ def simulate(
         nodes=pd.RangeIndex(nodes, name="node"),
         items=made_items,
         answers=Answers(np.zeros(len(made_items) + 1, int), np.empty(0, int), np.empty(0)),
-        network=Network(empty, empty, directed, terms) if network else None,
+        network=Network(empty, empty, directed, terms + matrices) if network else None,
         covariates=tuple(Covariate(name, columns[name], name) for name in covariate_effects),
     )
 
@@ -151,7 +159,7 @@ def simulate(
         position=rng.standard_normal((nodes, dimension)),
         sociality=draw_sociality(nodes, roles, sociality, sender_receiver_correlation, rng),
         reciprocity=[reciprocity] if directed else [],
-        tie_effect=list(tie_effects.values()),
+        tie_effect=[*tie_effects.values(), *pair_effects.values()],
         **draw_item_parameters(made_items, dimension, measured, effects, rng),
     )
     truth = Truth(design, draw, tie_factors if network else 0)
@@ -172,6 +180,7 @@ def simulate(
         ties="directed" if directed else None,
         missing_ties=_edge_list(made.missing, directed) if made and missing_ties else None,
         tie_covariates=" + ".join(tie_effects) or None,
+        pair_covariates={term.label: pd.DataFrame(term.values) for term in matrices} or None,
         complete_data=complete,
         truth=truth,
     )

@@ -13,6 +13,7 @@ from jlsm.arguments import require_whole
 from jlsm.draws import Draws
 from jlsm.families import FAMILIES
 from jlsm.inputs.checked import Item, TieTerm
+from jlsm.memory import require_memory
 
 _GROUPS = 3
 
@@ -49,6 +50,12 @@ def make_tie_terms(
         elif column not in columns:
             columns[column] = rng.standard_normal(nodes)
     return tuple(TieTerm(match[0], match[1], columns[match[2]], match[2]) for match in parsed)
+
+
+def make_pair_term(label: str, nodes: int, directed: bool, rng: np.random.Generator) -> TieTerm:
+    require_memory(24 * nodes**2, "A pair matrix", "Use tie_effects, which store no matrix.")
+    upper, lower = (np.triu(rng.standard_normal((nodes, nodes)), 1) for _ in range(2))
+    return TieTerm(label, "matrix", upper + (lower if directed else upper).T)
 
 
 def draw_sociality(

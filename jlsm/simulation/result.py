@@ -107,6 +107,7 @@ class Simulation:
     ties: str | None
     missing_ties: pd.DataFrame | None
     tie_covariates: str | None
+    pair_covariates: dict[str, pd.DataFrame] | None
     complete_data: pd.DataFrame
     truth: Truth
 
@@ -114,7 +115,7 @@ class Simulation:
         """The ``JLSM`` of these data. ``options`` add to its arguments, or replace them."""
         from jlsm.model import JLSM
 
-        names = ("network", "attributes", "data", "ties", "missing_ties", "tie_covariates")
+        names = vars(self).keys() - {"complete_data", "truth"}
         return JLSM(**{name: getattr(self, name) for name in names} | options)
 
     def __repr__(self) -> str:

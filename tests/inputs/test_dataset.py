@@ -46,7 +46,7 @@ def test_the_printed_model(people):
 def test_many_items_print_in_few_lines():
     data = pd.DataFrame(np.tile([[0], [1]], 500)).add_prefix("q")
     lines = describe(read_dataset(None, "binary('q*')", data)).splitlines()
-    assert lines[3:] == ["  q0, ..., q499 (500 items)  binary  0 missing  1 counts as 1, 0 as 0"]
+    assert lines[3:] == ["  q0, ..., q499 (500 items)  binary  0 missing  0, 1"]
 
 
 def test_the_callers_objects_are_neither_changed_nor_shared(people):

@@ -91,7 +91,7 @@ def test_what_a_matrix_does_not_cover_is_unknown():
 def test_tie_terms_share_the_fitted_codes():
     dataset = fitted("binary(q)", tie_covariates="same(town) + sum(y)")
     new = read_newcomers(dataset, NEW.assign(town=["B", "0"], y=[3, 4]), BLOCK)
-    assert_array_equal(new.term_values, [[1, 2], [3, 4]])
+    assert_array_equal([term.values[3:] for term in new.terms], [[1, 2], [3, 4]])
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,46 @@ def test_unclear_newcomers_are_refused(data, network, message):
         read_newcomers(fitted(), data, network)
 
 
-def test_pair_covariates_are_unknown_for_newcomers():
-    dataset = fitted(pair_covariates={"km": np.add.outer([1, 2, 3], [1, 2, 3])})
-    with pytest.raises(ValueError, match="'km' is not known for new people"):
-        read_newcomers(dataset, NEW, BLOCK)
+IDS = [1, 2, 3, 8, 9]
+KM = pd.DataFrame(np.add.outer(IDS, IDS), IDS, IDS)
+
+
+def pair_values(matrices, network=None, **options):
+    dataset = fitted(pair_covariates={"km": KM}, **options)
+    network = edges((8, 1)) if network is None else network
+    return read_newcomers(dataset, NEW, network, matrices).terms[0].values
+
+
+def test_pair_covariates_of_newcomers_follow_their_labels():
+    lopsided = KM.add(np.multiply(IDS, 100), axis=0)
+    values = pair_values({"km": lopsided.iloc[::-1, [3, 0, 4, 2, 1]]}, ties="directed")
+    assert_array_equal(values[3:, :3], lopsided.iloc[3:, :3])
+    assert_array_equal(values[:3, 3:], lopsided.iloc[:3, 3:])
+    for block in (KM.iloc[3:, :3], KM.iloc[:3, 3:], KM.rename(columns=str).reset_index(names="id")):
+        assert_array_equal(pair_values({"km": block})[3:, :3], KM.iloc[3:, :3])
+
+
+def test_an_unobserved_pair_needs_no_covariate():
+    ties = pd.DataFrame([[1, NAN, 0], [0, 0, 1]], IDS[3:], IDS[:3])
+    values = pair_values({"km": KM.iloc[3:, :3].mask(ties.isna())}, ties)
+    assert_array_equal(values[3:, :3], [[9, 0, 11], [10, 11, 12]])
+
+
+@pytest.mark.parametrize(
+    ("matrices", "ties", "message"),
+    [
+        (None, None, r"need pair_covariates\['km'\]"),
+        ({"km": KM.to_numpy()}, None, "labelled by id"),
+        ({"km": KM.iloc[:4, :4]}, None, r"missing .*\(1, 9\)"),
+        ({"km": KM.iloc[3:, :3]}, "directed", r"missing .*\(1, 8\)"),
+        ({"km": KM + np.tri(5)}, None, "not symmetric"),
+    ],
+)
+def test_unclear_pair_covariates_are_refused(matrices, ties, message):
+    with pytest.raises(ValueError, match=message):
+        pair_values(matrices, ties=ties)
+
+
+def test_pair_covariates_that_would_be_ignored_are_refused():
+    with pytest.raises(ValueError, match="only if the fit has them"):
+        read_newcomers(fitted(), NEW, BLOCK, {"km": KM})

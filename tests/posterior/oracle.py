@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from jlsm.draws import Draws, Run
-from jlsm.inputs.dataset import read_dataset
 from jlsm.posterior.fit import Fit
 from jlsm.priors import Priors
 
@@ -22,8 +21,7 @@ EVERYTHING = {
 
 
 def dataset_of(simulated, **changes):
-    names = ("network", "attributes", "data", "ties", "missing_ties", "tie_covariates")
-    return read_dataset(**{name: getattr(simulated, name) for name in names} | changes)
+    return simulated.model(**changes).dataset
 
 
 def oracle(simulated, *, shape=(2, 10), noise=0.0, dataset=None, **parts):

@@ -63,6 +63,9 @@ def test_a_released_file_opens(number):
     assert list(fit.positions().index) == NODES
     assert list(fit.dataset.table["mood"].cat.categories) == ["low", "middling", "high"]
     assert "reciprocity" in fit.summary()
+    longer = fit.extend(30, progress=False)
+    np.testing.assert_array_equal(longer.draws.reciprocity[:, :10], fit.draws.reciprocity)
+    assert longer.run.statistics["acceptance_rate"][:, 10:].mean() > 0.7
 
 
 if __name__ == "__main__":

@@ -112,6 +112,21 @@ def test_new_people_are_covered_and_each_source_narrows_their_scores(directed):
     assert widths[2] < 0.95 * min(widths[:2])
 
 
+def test_a_pair_matrix_scores_new_people_as_the_same_term_from_columns_does():
+    whole = simulate(40, 0, 1, seed=11, directed=True, tie_effects={"absdiff(age)": -1})
+    true, edges, age = whole.truth.draw, whole.network, whole.data.age.to_numpy()
+    gaps = {"gap": pd.DataFrame(abs(age[:, None] - age))}
+    by_columns = replace(whole, data=whole.data[:30], network=edges[edges.max(axis=1) < 30])
+    by_matrix = replace(by_columns, tie_covariates=None, pair_covariates=gaps)
+    first, second = (
+        oracle(known, position=true.position[0, :30], sociality=true.sociality[0, :30]).score(
+            whole.data[30:], edges, pair_covariates=known.pair_covariates
+        )
+        for known in (by_columns, by_matrix)
+    )
+    assert_allclose(first, second, atol=1e-5)
+
+
 def test_an_empty_row_gets_the_prior_in_the_reported_frame():
     simulated = simulate(50, 6, 2, seed=5)
     fit = oracle(simulated, position_mean=np.array([3.0, 0.0]), position_covariance=np.diag([4, 0]))

@@ -21,7 +21,7 @@ from jlsm.sampler.moves.gibbs import Gibbs
 from jlsm.sampler.pair_data import pack_bits
 from jlsm.sampler.prior import prior_vectors
 from jlsm.sampler.problem import build_problem
-from jlsm.sampler.record import Record, gather
+from jlsm.sampler.record import gather
 from jlsm.sampler.state import DIMENSION, first_state, with_capacity
 from jlsm.sampler.sweep import STATISTICS, run_sweeps
 from jlsm.sampler.unpacking import unpack, with_hyperparameters
@@ -103,7 +103,7 @@ def statistics(dataset, draws, data):
 
 
 def simulate_data(dataset, draws, rng):
-    data = {k: v[0] for k, v in replicate(dataset, Record(draws, {}).at(None).draws, rng).items()}
+    data = {k: v[0] for k, v in replicate(dataset, draws.at(None), rng).items()}
     if network := dataset.network:
         source, target, _ = observed_nominations(network)
         matrices = np.full((len(draws.dimension), *network.ties.shape), np.nan)

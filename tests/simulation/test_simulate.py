@@ -69,6 +69,17 @@ def test_undirected_ties_follow_the_logits_of_the_tie_factors():
     assert error.groupby(pd.qcut(logit[upper], 5), observed=True).mean().abs().max() < 0.012
 
 
+@pytest.mark.parametrize("directed", [False, True])
+def test_a_pair_matrix_enters_the_logits_and_the_model(directed):
+    effects = {"tie_effects": {"sum(age)": 0}, "pair_effects": {"contact": 0.7}}
+    simulated = simulate(20, 0, 0, seed=3, directed=directed, sociality=(0, 0), **effects)
+    contact = simulated.pair_covariates["contact"]
+    assert contact.equals(contact.T) != directed
+    assert_allclose(simulated.truth.tie_logits().fillna(0), 0.7 * contact)
+    terms = simulated.model().dataset.network.terms
+    assert [term.label for term in terms] == list(simulated.truth.tie_effect.index)
+
+
 def test_directed_pairs_have_the_four_probabilities():
     simulated = simulate(600, 0, 1, seed=4, directed=True, reciprocity=2, sociality=(-2.5, 0))
     logit, ties = simulated.truth.tie_logits().to_numpy(), adjacency(simulated)
