@@ -120,6 +120,24 @@ def prediction(folder):
     print(table.groupby(level=[0, 1], sort=False).mean().round(4).to_string())
 
 
+def reciprocity_gain(dataset, dimension):
+    """Ten-fold cross-validation with reciprocity and without, on the same folds."""
+    models = (
+        jlsm.JLSM.from_dataset(dataset, dimension, jlsm.Priors(**options))
+        for options in ({}, {"reciprocity_variance": 0})
+    )
+    learned, without = (
+        model.cross_validate(10, seed=1, **SHORT).by_fold.log_loss.xs("ties", level="part")
+        for model in models
+    )
+    gain = without - learned
+    print(
+        f"  log loss {learned.mean():.4f} with reciprocity and {without.mean():.4f} without: "
+        f"a gain of {gain.mean():.4f} ± {gain.sem():.4f}",
+        flush=True,
+    )
+
+
 def directed(folder):
     advice = {"edges": "edges_advice.csv", "ties": "directed"}
     without_office = (
@@ -139,17 +157,11 @@ def directed(folder):
         ),
     }
     for name, model in models.items():
-        print(name)
-        timed_fit(model, seed=1)
-        losses = []
-        for split in range(SPLITS):
-            training, held_out = hide(model.dataset, HIDDEN, split)
-            fits = (
-                jlsm.JLSM.from_dataset(training, priors=priors).fit(seed=split, **SHORT)
-                for priors in (jlsm.Priors(), jlsm.Priors(reciprocity_variance=0))
-            )
-            losses.append([log_losses(fit, held_out)["log loss ties"] for fit in fits])
-        print("  log loss with and without reciprocity:", np.mean(losses, axis=0).round(4))
+        for dimension in ("auto", 2):
+            print(f"{name}, dimension {dimension}")
+            fit = timed_fit(model.from_dataset(model.dataset, dimension), seed=1)
+            print("  reciprocity:", np.quantile(fit.draws.reciprocity, [0.05, 0.5, 0.95]).round(2))
+            reciprocity_gain(model.dataset, dimension)
 
 
 if __name__ == "__main__":
