@@ -19,6 +19,8 @@ Coded = tuple[np.ndarray, tuple[Any, ...]]
 _YES = {True, "yes", "y", "t", "ja", "oui", "si", "sí", "sim", "是"}
 _MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", ".", "-", "?"}
 _WITH_COMMA = re.compile(r"[+-]?[\d. ]*,[\d,.]+")
+_TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|-?\d+ days?)([ T,].*)?")
+_MOST_UNSHARED_LEVELS = 10
 _OR_MISSING = "If a value means no answer, list it in missing_values."
 _DECLARE = f"Correct the value, or declare it in levels=. {_OR_MISSING}"
 
@@ -36,6 +38,7 @@ def read_numbers(column: pd.Series, levels: Sequence[Any] | None = None) -> Code
         codes, found = _cleaned(column)
         if text := _text(found):
             refuse_commas(column, text)
+            refuse_times(column, text)
             raise ValueError(
                 f"Column {column.name!r} must hold numbers, but has {listing(text)}. {_OR_MISSING} "
                 "Categories go in binary(), ordinal() or nominal()."
@@ -100,6 +103,8 @@ def read_unordered_levels(column: pd.Series, levels: Sequence[Any] | None = None
         levels = _levels_in_use(column)
         if not _text(levels):
             _refuse_continuous(column, levels, most_whole=np.inf)
+        elif not _categories(column):
+            _refuse_free_text(column, levels)
     return code_levels(column, levels)
 
 
@@ -128,6 +133,16 @@ def refuse_commas(column: pd.Series, text: Sequence[str]) -> None:
             f"Column {column.name!r} has numbers with a comma, such as {numbers[0]!r}, which "
             "pandas left as text. Read the file with decimal=',' if that is a decimal comma, or "
             "with thousands=','."
+        )
+
+
+def refuse_times(column: pd.Series, text: Sequence[str]) -> None:
+    """Refuse dates and durations, whose unit only the user can choose."""
+    if text and all(map(_TIME.fullmatch, text)):
+        raise ValueError(
+            f"Column {column.name!r} holds dates or durations, such as {text[0]!r}. Turn them into "
+            "numbers in a unit of your choice, such as age in years, or into a Categorical if each "
+            "is a group."
         )
 
 
@@ -194,6 +209,16 @@ def _refuse_infinite(column: pd.Series, values: np.ndarray) -> None:
         raise ValueError(
             f"Column {column.name!r} has infinite values, as the log of 0 or a division by 0 "
             "gives. Correct them, or replace them with NaN."
+        )
+
+
+def _refuse_free_text(column: pd.Series, levels: Sequence[Any]) -> None:
+    unshared = (pd.Series(_code(column, levels)[0]).value_counts() == 1).sum()
+    if unshared > max(_MOST_UNSHARED_LEVELS, len(levels) / 2):
+        raise ValueError(
+            f"Column {column.name!r} has {unshared:,} values that only one person has, among "
+            f"{listing(levels, most=3)}, so it does not look like categories. Turn it into numbers "
+            "or merge its values. If each is a category, make the column a Categorical."
         )
 
 

@@ -14,6 +14,7 @@ from jlsm.inputs.columns import (
     read_numbers,
     read_unordered_levels,
     refuse_commas,
+    refuse_times,
 )
 from jlsm.inputs.labels import clean, counted, distinct, listing, plain
 from jlsm.inputs.tables import Table
@@ -74,7 +75,9 @@ def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
         return read_numbers(column)
     found = [value for value in map(clean, distinct(column)[1]) if value is not None]
     text = [value for value in found if isinstance(value, str | bool)]
-    refuse_commas(column, [value for value in text if isinstance(value, str)])
+    words = [value for value in text if isinstance(value, str)]
+    refuse_commas(column, words)
+    refuse_times(column, words)
     if text and len(text) < len(found):
         raise ValueError(
             f"The covariate {column.name!r} mixes numbers with {listing(text)}. Correct those "

@@ -9,17 +9,18 @@ import pandas as pd
 from jlsm.families import FAMILIES
 from jlsm.inputs.answers import read_items, stack_answers
 from jlsm.inputs.checked import Covariate, Dataset, Item, TieTerm
+from jlsm.inputs.collinearity import refuse_collinear_covariates, refuse_collinear_terms
 from jlsm.inputs.covariates import read_covariate, read_tie_term
 from jlsm.inputs.edge_lists import graph_table, is_graph
 from jlsm.inputs.formula import Term, parse_attributes, parse_tie_covariates
 from jlsm.inputs.ids import find_id_column, infer_id_column, require_table
-from jlsm.inputs.labels import counted, listing
+from jlsm.inputs.labels import counted, listing, tidy
 from jlsm.inputs.limits import require_within
 from jlsm.inputs.missing import MissingCodes
 from jlsm.inputs.names import Names, refuse_repeats
 from jlsm.inputs.network import CHOOSE_A_RULE, RULES, own_nodes, read_network, read_nominations
 from jlsm.inputs.nominations import Nominations
-from jlsm.inputs.pair_covariates import read_pair_covariates
+from jlsm.inputs.pair_covariates import by_name, read_pair_covariates
 from jlsm.inputs.tables import LongTable, Table, reopen
 
 
@@ -110,6 +111,10 @@ def read_dataset(
     if data is None:
         raise ValueError("The formula needs data. Pass data=, a DataFrame, to JLSM or to fit.")
     table, notes = _open(data, given, id, item, answer, MissingCodes.declared(missing_values))
+    matrices = {} if pair_covariates is None else by_name(pair_covariates)
+    for name in table.missing.by_column:
+        if name not in table.columns and name not in map(tidy, matrices):
+            table.items.find(name, "missing_values")
     if len(table.nodes) < 2:
         raise ValueError(f"A model needs at least two nodes, and this one has {len(table.nodes)}.")
 
@@ -127,11 +132,9 @@ def read_dataset(
     if given is not None:
         checked, network_notes = read_network(given, table.nodes, ties, missing_ties)
         terms = _read_tie_terms(table, tie_terms)
-        if pair_covariates is not None:
-            if item is not None:
-                _require_labels(pair_covariates)
-            terms += read_pair_covariates(pair_covariates, table.nodes, checked.directed)
+        terms += read_pair_covariates(matrices, table, checked.directed)
         refuse_repeats([term.label for term in terms], "tie_covariates")
+        refuse_collinear_terms(terms, len(table.nodes))
         checked = replace(checked, terms=tuple(terms))
         notes += network_notes
     reading = table.record() | {
@@ -184,9 +187,6 @@ def _open(
         table = Table(data, find_id_column(data, id), missing)
     if dropped := len(data) - len(table.frame):
         notes.append(f"data has {counted(dropped, 'empty row')}, left out.")
-    for name in missing.by_column:
-        if name not in table.columns:
-            table.items.find(name, "missing_values")
     return table, notes
 
 
@@ -206,6 +206,7 @@ def _resolve(
     require_within(len(wanted), "items", "attributes", "Leave out the rarest.")
     refuse_repeats([entry[0] for entry in (*wanted, *predictors)], "attributes")
     covariates = [c for name, levels in predictors for c in read_covariate(table, name, levels)]
+    refuse_collinear_covariates(covariates, len(table.nodes))
     return wanted, tuple(covariates)
 
 
@@ -216,13 +217,3 @@ def _read_tie_terms(table: Table, terms: list[Term]) -> list[TieTerm]:
         for term in terms
         for name in table.columns.match(term, "tie_covariates", reserved)
     ]
-
-
-def _require_labels(pair_covariates: Any) -> None:
-    if isinstance(pair_covariates, dict) and not all(
-        isinstance(matrix, pd.DataFrame) for matrix in pair_covariates.values()
-    ):
-        raise ValueError(
-            "With long-format data, pair_covariates need labels. Give each as a DataFrame with "
-            "the ids as its index and columns."
-        )

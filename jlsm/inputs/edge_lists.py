@@ -14,6 +14,10 @@ from jlsm.inputs.labels import clean, counted, is_blank, listing, tidy
 from jlsm.inputs.nominations import Nominations
 
 _ENDS = [("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter")]
+_SENDS = re.compile(r"(?<![a-z])(source|sender|nominator|respondent|(ego|from)(id)?(?![a-z]))")
+_RECEIVES = re.compile(
+    r"(?<![a-z])(target|receiver|recipient|nominee|(alter|friend|to)(id)?(?![a-z]))"
+)
 _WEIGHTS = ("weight", "weights", "value", "tie", "strength")
 
 
@@ -39,9 +43,10 @@ def split_ends(frame: pd.DataFrame, argument: str) -> tuple[pd.DataFrame, pd.Dat
                 f"{argument} needs two columns of ids, but has {listing(frame.columns) or 'none'}. "
                 "Check sep= and the header row in pandas.read_csv."
             )
-        misplaced = (
-            "source" in names[ends[1] :] or "target" in names[: ends[1]] + names[ends[1] + 1 :]
-        )
+        first, second = (_sending(names[at]) for at in ends)
+        if first < 0 < second:
+            ends.reverse()
+        misplaced = second - first == 1 or {"source", "target"} & set(names[max(ends) + 1 :])
         if misplaced or any(names[at] in _WEIGHTS for at in ends):
             raise ValueError(
                 f"Cannot tell which columns of {argument} hold the ids: {listing(frame.columns)}. "
@@ -102,6 +107,11 @@ def read_graph(graph: Any) -> Nominations:
     weight = pd.Series([edge[2] for edge in edges], name="weight")
     form: Any = "directed graph" if graph.is_directed() else "graph"
     return replace(_weighted(ids, pairs, weight, []), form=form)
+
+
+def _sending(name: str) -> int:
+    """1 if a column's name suggests those who nominate, -1 if the nominated, and otherwise 0."""
+    return bool(_SENDS.search(name)) - bool(_RECEIVES.search(name))
 
 
 def _lowered(frame: pd.DataFrame) -> list[str]:

@@ -66,7 +66,11 @@ def blank_out(column: pd.Series, codes: list[Any] | None) -> pd.Series:
 
 
 def refuse_undeclared_codes(
-    name: Hashable, values: np.ndarray, levels: tuple[Any, ...], way_out: str = ""
+    name: Hashable,
+    values: np.ndarray,
+    levels: tuple[Any, ...],
+    way_out: str = "",
+    noun: str = "Column",
 ) -> None:
     """Refuse a customary code for no answer that lies far outside the other values."""
     if any(isinstance(level, str) for level in levels):
@@ -92,7 +96,7 @@ def refuse_undeclared_codes(
             f"missing_values={{{plain(name)!r}: []}}."
         )
         raise ValueError(
-            f"Column {name!r} has {listing(found)}, far outside its other values "
+            f"{noun} {name!r} has {listing(found)}, far outside its other values "
             f"({np.min(rest):g} to {np.max(rest):g}). {way_out}"
         )
 

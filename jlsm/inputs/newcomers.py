@@ -91,7 +91,8 @@ def read_newcomers(
         if term.kind == "matrix":
             everyone, directed = _everyone(dataset.nodes, table.nodes), dataset.network.directed
             seen = ~(np.isnan(sent) & np.isnan(received))
-            terms.append(extend_pair_term(term, pair_covariates or {}, everyone, seen, directed))
+            matrices, codes = pair_covariates or {}, table.missing.of(term.label)
+            terms.append(extend_pair_term(term, matrices, everyone, seen, directed, codes))
         else:
             terms.append(replace(term, values=np.append(term.values, _person_values(table, term))))
     return Newcomers(table.nodes, answers, covariates, sent, received, tuple(terms))
@@ -137,7 +138,8 @@ def _code(
 ) -> np.ndarray:
     column = blank_out(column, codes)
     if like.levels:
-        advice = "The fit knows no others: correct the value, or make it NaN."
+        otherwise = "make it NaN" if isinstance(like, Item) else "leave that person out"
+        advice = f"The fit knows no others: correct the value, or {otherwise}."
         return code_levels(column, like.levels, advice)[0]
     read = FAMILIES[like.family].read if isinstance(like, Item) else read_numbers
     values, _ = read(column, None)

@@ -31,7 +31,7 @@ def run_checks(
     labels: list[tuple[str, str, str, str]] = []
     entries_each = 0
     if network is not None:
-        of_network = NetworkStatistics(network.ties, network.directed)
+        of_network = NetworkStatistics(network)
         network_values = of_network(network.ties)
         labels += [(*label, "", "") for label in network_values]
         entries_each += network.ties.nnz + len(dataset.nodes)

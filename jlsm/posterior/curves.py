@@ -11,7 +11,7 @@ from jlsm.memory import require_memory
 from jlsm.posterior.alignment import joined, typical_intercept
 from jlsm.posterior.base import Posterior
 from jlsm.posterior.factor_view import FactorView
-from jlsm.posterior.intervals import describe
+from jlsm.posterior.intervals import describe, level_index
 from jlsm.posterior.predictors import ItemModel, item_models
 
 _CURVE_DRAWS = 400
@@ -98,5 +98,5 @@ class Curves(Posterior):
                 for level in item.levels or ("",)
                 for score in grid
             ]
-        index = pd.MultiIndex.from_tuples(labels, names=["item", "factor", "level", "score"])
+        index = level_index(labels, ["item", "factor", "level", "score"], 2)
         return pd.concat(tables).set_axis(index)

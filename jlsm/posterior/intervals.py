@@ -38,3 +38,15 @@ def summarise(
 def label_index(labels: list, name: str) -> pd.Index:
     """An index of users' labels, in which a tuple stays one label."""
     return pd.Index(labels, name=name, tupleize_cols=False)
+
+
+def level_index(rows: list[tuple], names: list[str], level: int) -> pd.MultiIndex:
+    """An index whose field ``level`` holds the levels of several items.
+
+    pandas takes True and 1 for one label and shows the first, so beside numbers True becomes 1.
+    """
+    index = pd.MultiIndex.from_tuples(rows, names=names)
+    if {bool} < {type(row[level]) for row in rows if row[level] in (0, 1)}:
+        labels = [int(label) if label in (0, 1) else label for label in index.levels[level]]
+        return index.set_levels(pd.Index(labels, dtype=object), level=level)
+    return index

@@ -11,7 +11,7 @@ from jlsm.memory import require_memory
 from jlsm.posterior.alignment import joined, typical_intercept
 from jlsm.posterior.curves import lines_along_factors
 from jlsm.posterior.factor_view import FactorView
-from jlsm.posterior.intervals import describe, label_index, summarise
+from jlsm.posterior.intervals import describe, label_index, level_index, summarise
 from jlsm.posterior.predictors import item_models
 from jlsm.posterior.tables import Tables
 
@@ -205,7 +205,7 @@ def _parameter_table(items: tuple, by_item: list[list], interval: float) -> pd.D
     if not entries:
         raise ValueError("This fit has no items, so it has no item parameters.")
     labels = [(item.name, name, "" if level is None else level) for item, name, level, _ in entries]
-    index = pd.MultiIndex.from_tuples(labels, names=["item", "parameter", "level"])
+    index = level_index(labels, ["item", "parameter", "level"], 2)
     # Rotated slopes use fewer draws than the other parameters do.
     lengths = np.array([len(values) for *_, values in entries])
     parts = []

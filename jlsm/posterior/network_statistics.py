@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from jlsm.blocks import blocks
+from jlsm.inputs.checked import Network
 from jlsm.posterior.bins import Bins
 
 _LONGEST_PATH = 6
@@ -15,9 +16,11 @@ _LONGEST_PATH = 6
 class NetworkStatistics:
     """Computes the same named statistics for the observed ties and for each replicate."""
 
-    def __init__(self, ties: sparse.csr_array, directed: bool) -> None:
-        self._directed = directed
-        self._bins = Bins.at_quantiles(shared_partners(ties), np.linspace(0.1, 0.9, 9))
+    def __init__(self, network: Network) -> None:
+        self._directed, self._missing = network.directed, network.missing
+        others = network.ties.shape[0] - 1
+        self._senders, self._receivers = (network.missing.sum(axis=k) < others for k in (1, 0))
+        self._bins = Bins.at_quantiles(shared_partners(network.ties), np.linspace(0.1, 0.9, 9))
 
     def __call__(self, ties: sparse.csr_array) -> dict[tuple[str, str], float]:
         """The value of each (check, statistic)."""
@@ -25,20 +28,22 @@ class NetworkStatistics:
         sent, received = ties.sum(axis=1), ties.sum(axis=0)
         mutual = ties.multiply(ties.T).nnz if self._directed else ties.nnz
         partners = shared_partners(ties)
-        values = {("degrees", "mean degree"): sent.mean()}
+        values = {("degrees", "mean degree"): sent[self._senders].mean()}
         if self._directed:
-            values["degrees", "sd of out-degree"] = sent.std()
-            values["degrees", "sd of in-degree"] = received.std()
+            values["degrees", "sd of out-degree"] = sent[self._senders].std()
+            values["degrees", "sd of in-degree"] = received[self._receivers].std()
         else:
-            values["degrees", "sd of degree"] = sent.std()
-        values["degrees", "share of isolates"] = np.mean(sent + received == 0)
+            values["degrees", "sd of degree"] = sent[self._senders].std()
+        isolated = (sent + received == 0)[self._senders | self._receivers]
+        values["degrees", "share of isolates"] = isolated.mean()
         if self._directed:
-            values["reciprocity", "share of ties returned"] = mutual / max(1, ties.nnz)
-        two_paths = max(1.0, float(sent @ received - mutual))
-        closed = partners.sum() / two_paths
-        values["transitivity", "share of two-paths closed"] = closed
+            returnable = ties.nnz - ties.multiply(self._missing.T).nnz
+            values["reciprocity", "share of ties returned"] = mutual / max(1, returnable)
+        two_paths, closed = max(1.0, float(sent @ received - mutual)), float(partners.sum())
+        closable = two_paths - shared_partners(ties, self._missing).sum()
+        values["transitivity", "share of two-paths closed"] = closed / max(1, closable)
         # Dividing by the share under random ties with these degrees removes the density's noise.
-        values["transitivity", "closure relative to chance"] = closed * ties.nnz**3 / two_paths**2
+        values["transitivity", "closure relative to chance"] = closed * (ties.nnz / two_paths) ** 3
         for label, share in zip(self._bins.labels, self._bins.shares(partners), strict=True):
             values["shared partners", label] = share
         for length, count in enumerate(count_geodesics(ties), start=1):
@@ -47,11 +52,14 @@ class NetworkStatistics:
         return values
 
 
-def shared_partners(ties: sparse.csr_array) -> np.ndarray:
-    """For each tie from i to k, the number of nodes j with ties from i to j and from j to k."""
-    sender, receiver = ties.nonzero()
-    sent, received = _bits(sender, receiver, ties), _bits(receiver, sender, ties)
+def shared_partners(ties: sparse.csr_array, pairs: sparse.csr_array | None = None) -> np.ndarray:
+    """For each tie, or each of ``pairs``, from i to k: how many j have ties i → j and j → k."""
+    sender, receiver = (ties if pairs is None else pairs).nonzero()
     counts = np.zeros(len(sender), dtype=np.int64)
+    if not len(counts):
+        return counts
+    source, target = (sender, receiver) if pairs is None else ties.nonzero()
+    sent, received = _bits(source, target, ties), _bits(target, source, ties)
     for outgoing, incoming in zip(sent, received, strict=True):
         counts += np.bitwise_count(outgoing.take(sender) & incoming.take(receiver))
     return counts

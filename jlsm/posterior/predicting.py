@@ -19,7 +19,7 @@ from jlsm.posterior.expectations import (
     tie_probabilities,
     tie_probability_matrix,
 )
-from jlsm.posterior.intervals import label_index
+from jlsm.posterior.intervals import label_index, level_index
 from jlsm.posterior.newcomers import Scoring
 from jlsm.posterior.observations import network_of
 from jlsm.posterior.predictive import simulate_answers
@@ -116,7 +116,7 @@ class Predicting(Scoring):
         return pd.DataFrame(
             np.hstack([level_probabilities(model, draws, nodes) for model in models]),
             self.dataset.nodes,
-            pd.MultiIndex.from_tuples(labels, names=["item", "level"]),
+            level_index(labels, ["item", "level"], 1),
         )
 
     def impute(self, m: int = 5, *, seed: Seed = None) -> list[pd.DataFrame]:

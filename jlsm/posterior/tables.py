@@ -9,7 +9,7 @@ from jlsm.blocks import blocks
 from jlsm.draws import Draws
 from jlsm.posterior.alignment import centred_intercept, centred_sociality, joined
 from jlsm.posterior.base import Posterior
-from jlsm.posterior.intervals import describe, label_index, summarise
+from jlsm.posterior.intervals import describe, label_index, level_index, summarise
 
 
 def role_names(draws: Draws) -> tuple[str, ...]:
@@ -166,7 +166,7 @@ class Tables(Posterior):
         none = np.empty((len(self.factor_view().chosen), 0))
         return describe(
             np.hstack([none, *(values for *_, values in found)]),
-            pd.MultiIndex.from_tuples(rows, names=["item", "threshold"]),
+            level_index(rows, ["item", "threshold"], 1),
             interval,
         )
 

@@ -67,8 +67,11 @@ def test_reading_survives_json():
 
 
 def test_covariates_are_numbers_or_indicators(people):
-    formula = "y ~ covariate(age, town) + covariate(mood, levels=[3, 2, 1])"
-    found = {c.label: c.values.tolist() for c in read_dataset(None, formula, people).covariates}
+    found = {
+        covariate.label: covariate.values.tolist()
+        for formula in ("y ~ covariate(age, town)", "y ~ covariate(mood, levels=[3, 2, 1])")
+        for covariate in read_dataset(None, formula, people).covariates
+    }
     assert found == {
         "age": [12, 13, 15, 12],
         "town[oslo]": [0, 0, 1, 0],
@@ -105,11 +108,37 @@ def test_tie_covariates_follow_the_nodes(people):
         (None, {"pair_covariates": {"km": DISTANCE.replace(7, np.nan)}}, r"\('a', 'd'\)"),
         (None, {"pair_covariates": {"km": DISTANCE.iloc[:3, :3]}}, "not in pair_cov.*'d'"),
         (None, {"pair_covariates": {"km": np.eye(3)}}, "3 rows, but there are 4"),
+        (None, {"pair_covariates": {"km": DISTANCE.replace(7, -999)}}, "'km' has -999, far"),
+        (None, {"pair_covariates": {"km": DISTANCE}, "missing_values": [7]}, "7, which means no"),
+        (None, {"pair_covariates": {"reciprocity": DISTANCE}, "ties": "directed"}, "Rename it"),
+        ("y ~ covariate(born)", {}, "'born' holds dates"),
+        ("y ~ covariate(typed)", {}, "'typed' holds dates"),
+        (None, {"tie_covariates": "absdiff(lived)"}, "'lived' holds dates or durations"),
+        ("y ~ covariate(age, mood, months)", {}, "'months' follows exactly from 'age', so"),
+        (
+            None,
+            {"tie_covariates": "same(girl) + sum(age) + absdiff(girl)"},
+            r"from 'same\(girl\)', so",
+        ),
     ],
 )
 def test_unusable_covariates_are_refused(people, formula, options, message):
+    typed = ["2012-03-01", "2011-12-24", "2009-07-30", "2012-03-01"]
+    people = people.assign(one=1, name=list("wxyz"), typed=typed, born=pd.to_datetime(typed))
+    people = people.assign(lived=people.born.max() - people.born, months=12 * people.age + 6)
     with pytest.raises(ValueError, match=message):
-        read_dataset(EDGES, formula, people.assign(one=1, name=list("wxyz")), **options)
+        read_dataset(EDGES, formula, people.assign(girl=[0, 1, 1, 0]), **options)
+
+
+def test_a_pair_matrix_may_declare_that_it_has_no_codes(people):
+    options = {"pair_covariates": {"km": DISTANCE.replace(7, 999)}, "missing_values": {"km": []}}
+    assert read_dataset(EDGES, None, people, **options).network.terms[0].values.max() == 999
+
+
+def test_covariates_that_differ_in_one_late_pair_are_not_collinear(people, monkeypatch):
+    monkeypatch.setattr("jlsm.blocks.BLOCK_ENTRIES", 1)
+    matrices = {"km": DISTANCE + 1e9, "road": DISTANCE.replace(4, 4.1)}
+    assert len(read_dataset(EDGES, None, people, pair_covariates=matrices).network.terms) == 2
 
 
 def test_a_graphs_node_attributes_serve_as_data():

@@ -314,3 +314,28 @@ def test_all_forms_agree_with_the_rule_applied_by_hand(size, seed, rule, spell):
         dataset = read(network, pd.DataFrame(index=ids), ties=rule, missing_ties=missing_ties)
         assert_array_equal(dataset.network.ties.toarray(), ties)
         assert_array_equal(dataset.network.missing.toarray(), missing)
+
+
+@pytest.mark.parametrize(
+    ("columns", "forwards"),
+    [
+        (["target_id", "source_id"], False),
+        (["Recipient", "Sender"], False),
+        (["friend", "egoID"], False),
+        (["from_id", "to_id"], True),
+        (["pupil", "friend"], True),
+        (["friend_a", "friend_b"], True),
+        (["town", "category"], True),
+    ],
+)
+def test_column_names_give_the_direction(columns, forwards):
+    edges = pd.DataFrame([("a", "b"), ("a", "c")], columns=columns)
+    ties = read_dataset(edges, None, None, ties="directed").network.ties
+    assert (ties[0, 1], ties[1, 0]) == (forwards, not forwards)
+
+
+@pytest.mark.parametrize("columns", [["friend", "pupil"], ["name", "sender_id"]])
+def test_columns_that_may_run_backwards_are_refused(columns):
+    edges = pd.DataFrame([("a", "b"), ("a", "c")], columns=columns)
+    with pytest.raises(ValueError, match="Call them source and target"):
+        read_dataset(edges, None, None, ties="directed")

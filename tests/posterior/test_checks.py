@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from jlsm.inputs.checked import Network
 from jlsm.posterior.checks import Checks
 from jlsm.posterior.network_statistics import NetworkStatistics, count_geodesics, shared_partners
 from jlsm.simulation import simulate
@@ -24,11 +25,19 @@ def test_network_statistics_match_networkx(directed, density, monkeypatch):
     near = np.bincount(lengths, minlength=7)[1:7]
     assert list(count_geodesics(ties)) == [*near, 150 * 149 - near.sum()]
     assert list(shared_partners(ties)) == list((matrix @ matrix)[matrix > 0])
-    values = NetworkStatistics(ties, directed)(ties)
+    values = NetworkStatistics(Network(ties, ties > ties, directed))(ties)
     if not directed:
         assert values["transitivity", "share of two-paths closed"] == nx.transitivity(graph)
     elif density:
         assert values["reciprocity", "share of ties returned"] == nx.reciprocity(graph)
+
+
+def test_people_who_gave_no_nominations_do_not_lower_the_statistics():
+    absent = np.arange(10)[:, None] < np.full(10, 4)
+    ties, missing = (sparse.csr_array(rows & ~np.eye(10, dtype=bool)) for rows in (~absent, absent))
+    values = pd.Series(NetworkStatistics(Network(ties, missing, True))(ties)).droplevel(0)
+    assert (values["mean degree"], values["sd of out-degree"]) == (9, 0)
+    assert values["share of ties returned"] == values["share of two-paths closed"] == 1
 
 
 def test_flags_hold_their_level_over_many_skewed_statistics():

@@ -95,3 +95,15 @@ def test_a_matrix_too_large_for_memory_points_to_pairs(monkeypatch):
     monkeypatch.setattr("jlsm.memory.LARGEST_SHARE", 1e-9)
     with pytest.raises(ValueError, match="pairs="):
         fit.predict_ties()
+
+
+def test_numbered_levels_stay_numbers_beside_truth_values():
+    simulated = simulate(30, {"binary": 1, "ordinal": 1}, 1, seed=1, levels=3)
+    data = simulated.data.astype({"y1": bool})
+    dataset = dataset_of(
+        simulated, data=data, attributes="binary(y1) + ordinal(y2, levels=[1,2,3])"
+    )
+    fit = oracle(simulated, dataset=dataset)
+    assert list(map(str, fit.predict_categories()["y2"].columns)) == ["1", "2", "3"]
+    assert list(map(str, fit.predict_categories("y1")["y1"].columns)) == ["False", "True"]
+    assert fit.predict_categories()["y1", True].equals(fit.predict_categories("y1")["y1", True])
