@@ -17,6 +17,8 @@ from jlsm.posterior.predictors import ItemModel, item_models
 
 # Pairs of items grow with the square of this.
 _MOST_ITEMS = 200
+# Each block loops over the items in Python, which costs more than leaving the cache does.
+_LARGER_BLOCKS = 8
 
 
 def run_checks(
@@ -48,7 +50,7 @@ def run_checks(
 
     observed, replicated = np.zeros(len(labels)), np.empty((replicates, len(labels)))
     chosen = np.arange(replicates) * posterior.draws.dimension.size // replicates
-    for part in blocks(replicates, entries_each):
+    for part in blocks(replicates, entries_each // _LARGER_BLOCKS):
         draws = posterior.take(chosen[part])
         real_ties, ties = [], []
         if network is not None:
