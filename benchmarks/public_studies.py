@@ -30,8 +30,8 @@ def timed_fit(model, **options):
     table = fit.diagnostics()
     print(
         f"  mode {fit.dimension}, mean K {fit.draws.dimension.mean():.2f}, ESS of K "
-        f"{table.ess_bulk['dimension']:.0f}, largest R-hat {table.r_hat.max():.3f}, converged "
-        f"{fit.converged}, {time.monotonic() - began:.0f} s",
+        f"{table.ess_bulk.get('dimension', np.nan):.0f}, largest R-hat {table.r_hat.max():.3f}, "
+        f"converged {fit.converged}, {time.monotonic() - began:.0f} s",
         flush=True,
     )
     return fit
