@@ -20,7 +20,8 @@ _YES = {True, "yes", "y", "t", "ja", "oui", "si", "sí", "sim", "是"}
 _MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", ".", "-", "?"}
 _WITH_COMMA = re.compile(r"[+-]?[\d. ]*,[\d,.]+")
 _TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|-?\d+ days?)([ T,].*)?")
-_MOST_UNSHARED_LEVELS = 10
+# Up to this many values of any kind may be meant as categories.
+FEW_LEVELS = 10
 _OR_MISSING = "If a value means no answer, list it in missing_values."
 _DECLARE = f"Correct the value, or declare it in levels=. {_OR_MISSING}"
 
@@ -214,7 +215,7 @@ def _refuse_infinite(column: pd.Series, values: np.ndarray) -> None:
 
 def _refuse_free_text(column: pd.Series, levels: Sequence[Any]) -> None:
     unshared = (pd.Series(_code(column, levels)[0]).value_counts() == 1).sum()
-    if unshared > max(_MOST_UNSHARED_LEVELS, len(levels) / 2):
+    if unshared > max(FEW_LEVELS, len(levels) / 2):
         raise ValueError(
             f"Column {column.name!r} has {unshared:,} values that only one person has, among "
             f"{listing(levels, most=3)}, so it does not look like categories. Turn it into numbers "

@@ -9,6 +9,7 @@ import pandas as pd
 from jlsm.inputs.answers import read_column
 from jlsm.inputs.checked import Covariate, TieTerm
 from jlsm.inputs.columns import (
+    FEW_LEVELS,
     Coded,
     read_groups,
     read_numbers,
@@ -77,7 +78,8 @@ def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
     text = [value for value in found if isinstance(value, str | bool)]
     words = [value for value in text if isinstance(value, str)]
     refuse_commas(column, words)
-    refuse_times(column, words)
+    if len(words) > FEW_LEVELS:
+        refuse_times(column, words)
     if text and len(text) < len(found):
         raise ValueError(
             f"The covariate {column.name!r} mixes numbers with {listing(text)}. Correct those "

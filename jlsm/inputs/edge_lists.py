@@ -43,15 +43,16 @@ def split_ends(frame: pd.DataFrame, argument: str) -> tuple[pd.DataFrame, pd.Dat
                 f"{argument} needs two columns of ids, but has {listing(frame.columns) or 'none'}. "
                 "Check sep= and the header row in pandas.read_csv."
             )
-        first, second = (_sending(names[at]) for at in ends)
-        if first < 0 < second:
-            ends.reverse()
-        misplaced = second - first == 1 or {"source", "target"} & set(names[max(ends) + 1 :])
+        misplaced = (
+            "source" in names[ends[1] :] or "target" in names[: ends[1]] + names[ends[1] + 1 :]
+        )
         if misplaced or any(names[at] in _WEIGHTS for at in ends):
             raise ValueError(
                 f"Cannot tell which columns of {argument} hold the ids: {listing(frame.columns)}. "
                 "Call them source and target."
             )
+        if _sending(names[ends[0]]) < 0 < _sending(names[ends[1]]):
+            ends.reverse()
     return frame.iloc[:, ends], frame.iloc[:, [at for at in places if at not in ends]]
 
 
@@ -80,6 +81,16 @@ def read_edge_list(frame: pd.DataFrame) -> Nominations:
     nominations = _weighted(ids, pairs[:, complete], weight, notes)
     header = () if named_ends(frame) else [c for c in ends.columns if isinstance(c, str)]
     return replace(nominations, header=tuple(header))
+
+
+def refuse_backward_names(given: Nominations) -> None:
+    """Refuse directed ties if one column's name hints that they run from the second column."""
+    hints = [_sending(tidy(name).casefold()) for name in given.header]
+    if len(hints) == 2 and hints[0] < hints[1]:
+        raise ValueError(
+            f"Cannot tell which way the ties run between the columns {listing(given.header)}. "
+            "Call them source and target."
+        )
 
 
 def is_graph(network: Any) -> bool:

@@ -7,7 +7,13 @@ import pandas as pd
 from scipy import sparse
 
 from jlsm.inputs.checked import Network
-from jlsm.inputs.edge_lists import is_graph, pair_labels, read_edge_list, read_graph
+from jlsm.inputs.edge_lists import (
+    is_graph,
+    pair_labels,
+    read_edge_list,
+    read_graph,
+    refuse_backward_names,
+)
 from jlsm.inputs.ids import Roster, group_ids, id_key
 from jlsm.inputs.labels import clean, counted, listing
 from jlsm.inputs.limits import require_within
@@ -121,6 +127,7 @@ def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) ->
                 "ties='directed' needs directions, but the graph is undirected. Give a DiGraph, "
                 "or leave ties out."
             )
+        refuse_backward_names(given)
         return named
     return named.multiply(named.T) if rule == "both" and given.form != "graph" else named + named.T
 

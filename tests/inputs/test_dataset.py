@@ -111,8 +111,6 @@ def test_tie_covariates_follow_the_nodes(people):
         (None, {"pair_covariates": {"km": DISTANCE.replace(7, -999)}}, "'km' has -999, far"),
         (None, {"pair_covariates": {"km": DISTANCE}, "missing_values": [7]}, "7, which means no"),
         (None, {"pair_covariates": {"reciprocity": DISTANCE}, "ties": "directed"}, "Rename it"),
-        ("y ~ covariate(born)", {}, "'born' holds dates"),
-        ("y ~ covariate(typed)", {}, "'typed' holds dates"),
         (None, {"tie_covariates": "absdiff(lived)"}, "'lived' holds dates or durations"),
         ("y ~ covariate(age, mood, months)", {}, "'months' follows exactly from 'age', so"),
         (
@@ -123,11 +121,21 @@ def test_tie_covariates_follow_the_nodes(people):
     ],
 )
 def test_unusable_covariates_are_refused(people, formula, options, message):
-    typed = ["2012-03-01", "2011-12-24", "2009-07-30", "2012-03-01"]
-    people = people.assign(one=1, name=list("wxyz"), typed=typed, born=pd.to_datetime(typed))
-    people = people.assign(lived=people.born.max() - people.born, months=12 * people.age + 6)
+    lived = pd.to_timedelta([900, 1200, 30, 7], "D")
+    people = people.assign(one=1, name=list("wxyz"), lived=lived, months=12 * people.age + 6)
     with pytest.raises(ValueError, match=message):
         read_dataset(EDGES, formula, people.assign(girl=[0, 1, 1, 0]), **options)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_only_a_few_dates_are_categories(as_text):
+    dates = pd.Series(pd.date_range("2020-01-25", periods=11).repeat(3))
+    data = pd.DataFrame(
+        {"y": range(33), "day": dates.dt.strftime("%d/%m/%Y") if as_text else dates}
+    )
+    assert len(read_dataset(None, "y ~ covariate(day)", data[:9]).covariates) == 2
+    with pytest.raises(ValueError, match="'day' holds dates"):
+        read_dataset(None, "y ~ covariate(day)", data)
 
 
 def test_a_pair_matrix_may_declare_that_it_has_no_codes(people):

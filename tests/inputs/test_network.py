@@ -339,3 +339,4 @@ def test_columns_that_may_run_backwards_are_refused(columns):
     edges = pd.DataFrame([("a", "b"), ("a", "c")], columns=columns)
     with pytest.raises(ValueError, match="Call them source and target"):
         read_dataset(edges, None, None, ties="directed")
+    assert read_dataset(edges, None, None).network.ties.nnz == 4

@@ -49,7 +49,7 @@ def three_stage(target: Target, work: Workspace, factors: int, time: float) -> f
 
 @kernel
 def force_gradient(target: Target, work: Workspace, factors: int, time: float) -> float:
-    """A fourth-order stride (Yin and Mawhinney, 2011). Returns the log prior.
+    """Fourth order, by a middle kick that is measured a little uphill. Returns the log prior.
 
     With items alone, each loading sets the stiffness of every position, and a second-order error
     in that grows with the number of people.
