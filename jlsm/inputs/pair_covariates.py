@@ -47,7 +47,9 @@ def _pair_term(label: str, matrix: Any, table: Table, directed: bool) -> TieTerm
         if (absent := (rows < 0) | (columns < 0)).any():
             raise ValueError(
                 f"The model has nodes that are not in {argument}: {listing(nodes[absent])}. Give "
-                "each a row and a column, labelled by its id."
+                "each a row and a column, labelled by its id. Its columns are "
+                f"{listing(frame.columns, most=4)}; if those look wrong, check sep=, index_col= "
+                "and the header row in pandas.read_csv."
             )
         matrix = frame.iloc[rows, columns]
     elif not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
