@@ -4,7 +4,7 @@ A directed pair has P(x, y) ∝ exp(x·logit + y·reverse_logit + reciprocity·x
 was not observed is summed out. An undirected pair is one Bernoulli trial. ``masks`` tell whether
 x is a tie, whether x was seen, and then the same of y.
 
-On lanes a likelihood is exp(power) / divisor, with a divisor from 1 to 4, so that many pairs can
+On lanes a likelihood is exp(power) / divisor, with a divisor from ½ to 4, so that many pairs can
 share one logarithm.
 """
 
@@ -38,11 +38,8 @@ def directed_likelihood(
     """A seen direction comes first. The second is summed out with and without a first tie."""
     tie, seen, reverse_tie, reverse_seen = masks
     first, second = where(seen, logit, reverse), where(seen, reverse, logit)
-    first_tie, either, both = (
-        where(seen, tie, reverse_tie),
-        seen | reverse_seen,
-        seen & reverse_seen,
-    )
+    first_tie = where(seen, tie, reverse_tie)
+    either, both = seen | reverse_seen, seen & reverse_seen
     untied_power, untied = _one_plus_odds(second)
     tied_power, tied = _one_plus_odds(second + reciprocity)
     gap = first + tied_power - untied_power

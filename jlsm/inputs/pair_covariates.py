@@ -14,7 +14,7 @@ from jlsm.inputs.edge_lists import pair_labels
 from jlsm.inputs.ids import Roster
 from jlsm.inputs.labels import clean, listing
 from jlsm.inputs.matrices import label_rows, matrix_labels, numbers_of, require_square
-from jlsm.inputs.missing import refuse_undeclared_codes
+from jlsm.inputs.missing import blank_out, refuse_undeclared_codes
 from jlsm.inputs.tables import Table
 from jlsm.memory import require_memory
 
@@ -65,10 +65,12 @@ def _pair_term(label: str, matrix: Any, table: Table, directed: bool) -> TieTerm
             "labels it follows the order of the nodes."
         )
     dense = matrix.toarray() if sparse.issparse(matrix) else numbers_of(matrix, argument)
-    values, pairs = np.array(dense, dtype=float, order="C"), ~np.eye(len(nodes), dtype=bool)
-    values = _checked(np.where(pairs, values, 0), nodes, directed, argument)
-    _refuse_codes(label, values[pairs], table.missing.of(label))
-    refuse_constant(argument, values[pairs])
+    values = np.array(dense, dtype=float, order="C")
+    np.fill_diagonal(values, 0)
+    values = _checked(values, nodes, directed, argument)
+    of_pairs = values[~np.eye(len(nodes), dtype=bool)]
+    _refuse_codes(label, of_pairs, table.missing.of(label))
+    refuse_constant(argument, of_pairs)
     return TieTerm(label, "matrix", values)
 
 
@@ -129,8 +131,8 @@ def _refuse_codes(label: str, values: np.ndarray, codes: list[Any] | None) -> No
         "Every pair needs its real value. If that is one, give missing_values as a dict by column, "
         f"with {label!r}: []."
     )
-    numbers = [code for code in map(clean, codes or ()) if not isinstance(code, str)]
-    if found := [code for code in numbers if code in values]:
+    blanked = blank_out(pd.Series(values, copy=False), codes).isna()
+    if found := [clean(code) for code in np.unique(values[blanked])]:
         raise ValueError(
             f"pair_covariates[{label!r}] has {listing(found)}, which means no answer. {way_out}"
         )

@@ -32,6 +32,11 @@ def joined(part: np.ndarray) -> np.ndarray:
     return part.reshape(part.shape[0] * part.shape[1], *part.shape[2:])
 
 
+def joined_draws(draws: Draws) -> Draws:
+    """Every part with its chains joined into one axis."""
+    return Draws(**{name: joined(part) for name, part in vars(draws).items()})
+
+
 def matrix_power(covariance: np.ndarray, power: float) -> np.ndarray:
     """A symmetric power of covariance matrices, kept invertible where they are singular."""
     values, vectors = np.linalg.eigh(covariance)

@@ -7,7 +7,15 @@ import numpy as np
 
 from jlsm.draws import Draws, Run
 from jlsm.inputs.checked import Dataset
-from jlsm.posterior.alignment import Frame, align, evenly, find_frame, joined, modal_dimension
+from jlsm.posterior.alignment import (
+    Frame,
+    align,
+    evenly,
+    find_frame,
+    joined,
+    joined_draws,
+    modal_dimension,
+)
 from jlsm.posterior.factor_view import FactorView, aligned_view, rotated_view
 from jlsm.posterior.item_rows import ItemRows
 
@@ -48,7 +56,7 @@ class Posterior:
     def take(self, chosen: np.ndarray) -> Draws:
         """The raw draws with these numbers, counted through one chain after another."""
         if np.array_equal(chosen, np.arange(self.draws.dimension.size)):
-            return Draws(**{name: joined(part) for name, part in vars(self.draws).items()})
+            return joined_draws(self.draws)
         return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
 
     @cached_property

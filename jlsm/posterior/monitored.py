@@ -6,7 +6,7 @@ import numpy as np
 
 from jlsm.draws import Draws
 from jlsm.inputs.checked import Dataset
-from jlsm.posterior.alignment import evenly, joined
+from jlsm.posterior.alignment import evenly, joined_draws
 from jlsm.posterior.predictors import covariate_matrix, item_models, item_predictors, pair_logits
 
 # Of each kind, an evenly spread sample stands for the rest.
@@ -63,7 +63,7 @@ def _of_items(dataset: Dataset, draws: Draws) -> Named:
 
 def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
     """Each quantity by name, as (chain, draw)."""
-    flat = Draws(**{name: joined(part) for name, part in vars(draws).items()})
+    flat = joined_draws(draws)
     named = [
         *(_of_ties(dataset, flat) if dataset.network else ()),
         *(_of_items(dataset, flat) if dataset.items else ()),

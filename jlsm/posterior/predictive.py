@@ -8,6 +8,7 @@ from jlsm.blocks import blocks
 from jlsm.draws import Draws
 from jlsm.inputs.checked import Dataset, Network
 from jlsm.memory import require_memory
+from jlsm.posterior.alignment import joined_draws
 from jlsm.posterior.observations import (
     answer_items,
     boolean_matrix,
@@ -53,10 +54,7 @@ def replicate(
     dataset: Dataset, draws: Draws, rng: np.random.Generator, observations: str = "all"
 ) -> dict[str, np.ndarray]:
     """One replicate of ``observed`` for each draw, as (chain, draw, observation) arrays."""
-    shape, count = draws.dimension.shape, draws.dimension.size
-    flat = Draws(
-        **{name: part.reshape(count, *part.shape[2:]) for name, part in vars(draws).items()}
-    )
+    shape, flat = draws.dimension.shape, joined_draws(draws)
     makers = {"ties": _replicate_ties, "answers": _replicate_answers}
     made = {part: makers[part](dataset, flat, rng) for part in chosen_parts(dataset, observations)}
     return {part: values.reshape(*shape, values.shape[1]) for part, values in made.items()}
