@@ -50,6 +50,8 @@ class JLSM:
         More tie covariates, as a dict of node-by-node matrices.
     item, answer
         For long-format ``data``, the columns that hold each row's item and its answer.
+    allow
+        The name of a refusal to lift, as its message gives it, or a list of such names.
 
     Examples
     --------
@@ -80,6 +82,7 @@ class JLSM:
         pair_covariates: Mapping[str, Any] | None = None,
         item: Hashable = None,
         answer: Hashable = None,
+        allow: str | Sequence[str] | None = None,
     ) -> None:
         self._specify(dimension, priors)
         options: dict[str, Any] = {
@@ -91,6 +94,7 @@ class JLSM:
             "pair_covariates": pair_covariates,
             "item": item,
             "answer": answer,
+            "allow": allow,
         }
         self._read = partial(read_dataset, network, attributes, **options)
         ready = data is not None or check_specification(attributes, network=network, **options)

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from jlsm.families import FAMILIES
+from jlsm.inputs.allowances import read_allowances
 from jlsm.inputs.answers import read_items, stack_answers
 from jlsm.inputs.checked import Covariate, Dataset, Item, TieTerm
 from jlsm.inputs.collinearity import refuse_collinear_covariates, refuse_collinear_terms
@@ -36,6 +37,7 @@ def check_specification(
     pair_covariates: Any = None,
     item: Hashable = None,
     answer: Hashable = None,
+    allow: Any = None,
 ) -> bool:
     """Raise the errors that need no ``data``, and say whether the model can be read without it.
 
@@ -43,6 +45,7 @@ def check_specification(
     """
     item_terms, tie_terms = _parse(attributes, tie_covariates)
     MissingCodes.declared(missing_values)
+    read_allowances(allow)
     if ties is not None and (not isinstance(ties, str) or ties not in RULES):
         raise ValueError(f"ties={ties!r} is not a rule. {CHOOSE_A_RULE}")
     if network is None:
@@ -86,6 +89,7 @@ def read_dataset(
     pair_covariates: Any = None,
     item: Hashable = None,
     answer: Hashable = None,
+    allow: Any = None,
 ) -> Dataset:
     """Check and code everything that a model is given. The arguments are those of ``JLSM``."""
     needs_no_data = check_specification(
@@ -101,6 +105,7 @@ def read_dataset(
         answer=answer,
     )
     item_terms, tie_terms = _parse(attributes, tie_covariates)
+    allowed = read_allowances(allow)
     given = None if network is None else read_nominations(network)
     if data is None and given is not None:
         nodes = own_nodes(given)
@@ -141,6 +146,7 @@ def read_dataset(
         "attributes": attributes,
         "tie_covariates": tie_covariates,
         "ties": ties,
+        "allow": sorted(allowed),
     }
     copy = table.frame.copy() if len(table.frame.columns) else None
     return Dataset(table.nodes, items, answers, checked, covariates, copy, reading, tuple(notes))
