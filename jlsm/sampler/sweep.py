@@ -25,6 +25,7 @@ STATISTICS = (
     "step_size",
     "n_steps",
     "diverging",
+    "energy",
 )
 
 
@@ -58,10 +59,11 @@ def run_sweeps(
             state.log_likelihood[TIES] = tie_log_likelihood(target, work, factors)
             state.log_likelihood[ANSWERS] = answer_log_likelihood(target, work, factors)
 
-        error, step, steps, acceptance = 0.0, 0.0, 0, 1.0
+        error, step, steps, acceptance, energy = 0.0, 0.0, 0, 1.0, 0.0
         for _ in range(_due(schedule.hamiltonian, sweep)):
             fill_inverse_mass(target, state, work, factors, schedule.own_only)
-            error, step, steps, elasticity = hamiltonian_step(target, state, work, factors, rng)
+            outcome = hamiltonian_step(target, state, work, factors, rng)
+            error, step, steps, elasticity, energy = outcome
             acceptance = math.exp(min(-error, 0.0))
             if sweep < schedule.warmup:
                 adapt(target, state, work, factors, acceptance, elasticity, schedule.warmup)
@@ -88,7 +90,7 @@ def run_sweeps(
             copy(values, draws[stored], factor_start(layout, layout.spikes + dimension))
             fit = state.log_likelihood[TIES] + state.log_likelihood[ANSWERS]
             row = (float(dimension), fit, acceptance, step, float(steps), 1.0 * (error > DIVERGENT))
-            for index, statistic in enumerate(row):
+            for index, statistic in enumerate((*row, energy)):
                 statistics[stored, index] = statistic
             stored += 1
     return stored

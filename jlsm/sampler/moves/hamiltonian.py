@@ -32,11 +32,12 @@ _CAUTIOUS_SHARE, _CAUTIOUS_STEP = 0.03, 0.3
 @kernel
 def hamiltonian_step(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
-) -> tuple[float, float, int, float]:
+) -> tuple[float, float, int, float, float]:
     """Move the entries that ``work.inverse_mass`` sets free.
 
-    Returns the energy error, the step size, the number of steps, and the elasticity of the squared
-    distance in the path's duration, which is 2 while the path runs straight and 0 as it turns back.
+    Returns the energy error, the step size, the number of steps, the elasticity of the squared
+    distance in the path's duration, which is 2 while the path runs straight and 0 as it turns back,
+    and the energy of the point that is kept.
     """
     length = factor_start(target.layout, factors)
     duration = state.tuning[PATH_LENGTH] * (0.65 + 0.7 * rng.random())
@@ -69,14 +70,16 @@ def hamiltonian_step(
     answers = answer_log_likelihood(target, work, factors)
     error = total(squares) / 2 - prior - ties - answers - before
     if not math.isfinite(error):
-        return math.inf, step, steps, 0.0
+        return math.inf, step, steps, 0.0, before
 
     onward = distance = cast(0.0, state.values)
     for entry in range(0, length, LANES):
         change = load(work.proposal, entry) - load(state.values, entry)
         onward += change * load(work.momentum, entry)
         distance += change * change / (load(work.inverse_mass, entry) + 1e-300)
+    energy = before
     if math.log(rng.random()) < -error:
+        energy += error
         copy(work.proposal, state.values, length)
         state.log_likelihood[TIES], state.log_likelihood[ANSWERS] = ties, answers
-    return error, step, steps, 2 * step * steps * total(onward) / (total(distance) + 1e-300)
+    return error, step, steps, 2 * step * steps * total(onward) / (total(distance) + 1e-300), energy
