@@ -139,6 +139,8 @@ def _difference(one: Dataset, other: Dataset, observations: str) -> str | None:
                 _answers(twin, *other.answers.of(k))
             ):
                 return f"their answers to {item.name!r} differ"
+            if item.edges != twin.edges:
+                return f"they cut {item.name!r} into different bins"
     return None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 
-from jlsm.families import binary, count, gaussian, nominal, ordinal
+from jlsm.families import binary, continuous, count, gaussian, nominal, ordinal
 from jlsm.families.base import Family
 from jlsm.inputs.checked import Item
 
@@ -13,6 +13,7 @@ FAMILIES: dict[str, Family] = {
     "ordinal": ordinal.Ordinal(),
     "nominal": nominal.Nominal(),
     "count": count.Count(),
+    "continuous": continuous.Continuous(),
 }
 
 

@@ -33,7 +33,7 @@ Reported = dict[str, tuple[tuple[Any, ...], np.ndarray]]
 
 
 class Start(NamedTuple):
-    """An item as the sampler first sees it, at the scale of (answer − centre) / unit.
+    """An item as the sampler first sees it, at the scale of (coded answer − centre) / unit.
 
     ``information`` is a rough Fisher information of one answer about a predictor, and
     ``own_information`` that of all answers about each own parameter.
@@ -88,6 +88,22 @@ class Family:
     # (cells, eta, own, rng) -> weights, and weights times working responses.
     augment: Callable[..., tuple[np.ndarray, np.ndarray]] | None = None
     augment_draws_own: ClassVar[bool] = False
+
+    def adapted(self, item: Item, y: np.ndarray) -> Item:
+        """The item, with whatever the family must keep of the answers that it is fitted to."""
+        return item
+
+    def coded(self, item: Item, y: np.ndarray) -> np.ndarray:
+        """Answers as the kernel reads them."""
+        return y
+
+    def size(self, item: Item) -> int:
+        """The number of levels that the kernel tells apart."""
+        return len(item.levels)
+
+    def generator(self, item: Item) -> tuple[Item, Callable[[np.ndarray], np.ndarray]]:
+        """With no data to adapt to: the item to simulate, and what turns its answers into ours."""
+        return item, np.asarray
 
     def width(self, item: Item) -> int:
         """The number of linear predictors."""

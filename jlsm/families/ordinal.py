@@ -7,7 +7,7 @@ thresholds are sorted standard normals, which is a flat Dirichlet on the levels 
 
 import math
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri, ndtri_exp
@@ -141,7 +141,7 @@ def _own_prior(
     return log_density
 
 
-def _cuts(own: np.ndarray, anchor: int = 0) -> np.ndarray:
+def cuts_of(own: np.ndarray, anchor: int = 0) -> np.ndarray:
     cuts = np.concatenate([np.zeros((*own.shape[:-1], 1)), np.exp(own).cumsum(axis=-1)], axis=-1)
     return cuts - cuts[..., [anchor]]
 
@@ -157,10 +157,10 @@ def truncated_normal(lower: np.ndarray, upper: np.ndarray, rng: np.random.Genera
 
 class Ordinal(Family):
     link = "probit"
-    read = staticmethod(read_ordered_levels)
+    read: ClassVar[Any] = staticmethod(read_ordered_levels)
     cells = _cells
     own_prior = _own_prior
-    has_intercept_prior = True
+    has_intercept_prior: ClassVar[bool] = True
 
     def own_size(self, item: Item) -> int:
         return len(item.levels) - 2
@@ -183,7 +183,7 @@ class Ordinal(Family):
         return np.log(np.diff(thresholds)), -thresholds[int(start.settings[0])]
 
     def intercept_prior(self, start: Start, own: np.ndarray) -> tuple[float, float]:
-        cuts = _cuts(own, int(start.settings[0]))
+        cuts = cuts_of(own, int(start.settings[0]))
         return len(cuts), cuts.mean()
 
     def to_data_units(self, group: Group, intercept: np.ndarray, own: np.ndarray) -> None:
@@ -199,7 +199,7 @@ class Ordinal(Family):
         lower, upper = np.empty(len(eta)), np.empty(len(eta))
         group = cells.group
         for item, first in enumerate(group.own_start):
-            cuts = _cuts(own[first : first + group.size[item] - 2], int(group.settings[item, 0]))
+            cuts = cuts_of(own[first : first + group.size[item] - 2], int(group.settings[item, 0]))
             edges = np.concatenate([[-np.inf], cuts, [np.inf]])
             answers = slice(*cells.start[item : item + 2])
             level = cells.y[answers].astype(int)
@@ -211,7 +211,7 @@ class Ordinal(Family):
 
     def reported(self, item: Item, intercept: np.ndarray, own: np.ndarray) -> Reported:
         """A threshold is labelled by the level just below it."""
-        return {"threshold": (item.levels[:-1], _cuts(own) - intercept)}
+        return {"threshold": (item.levels[:-1], cuts_of(own) - intercept)}
 
     def expected(self, item: Item, eta: np.ndarray, own: np.ndarray) -> np.ndarray:
         numeric = all(isinstance(level, Real) for level in item.levels)
@@ -221,4 +221,4 @@ class Ordinal(Family):
     def simulate(
         self, item: Item, eta: np.ndarray, own: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        return (rng.normal(eta) > _cuts(own)[..., None]).sum(axis=1).astype(float)
+        return (rng.normal(eta) > cuts_of(own)[..., None]).sum(axis=1).astype(float)

@@ -38,7 +38,7 @@ def read_items(
             empty.append(name)
         elif len(levels) < 2 and np.ptp(values) == 0:
             constant.append(name)
-        items.append(Item(plain(name), family, levels))
+        items.append(FAMILIES[family].adapted(Item(plain(name), family, levels), values))
     _refuse_uninformative(empty, constant, table.item is not None)
     return tuple(items), stack_answers(observed)
 

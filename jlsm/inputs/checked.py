@@ -1,7 +1,7 @@
 """The checked form of the data, which every later stage reads."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -11,11 +11,17 @@ from scipy import sparse
 
 @dataclass(frozen=True)
 class Item:
-    """One modelled column. ``levels`` holds its labels in code order, if it has categories."""
+    """One modelled column. ``levels`` holds its labels in code order, if it has categories.
+
+    Numbers that are modelled in bins have ``edges``, the largest answer in each bin but the last,
+    and ``knots``, the equally likely answers that stand for each bin.
+    """
 
     name: Hashable
     family: str
     levels: tuple[Any, ...] = ()
+    edges: tuple[float, ...] = field(default=(), repr=False)
+    knots: tuple[tuple[float, ...], ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)

@@ -84,6 +84,7 @@ class AnswerStatistics:
             misfits.append(_misfit(residual, contrast @ eta))
             frequencies.append(self._bins[j].shares(y))
             if ties:
+                y = model.family.coded(model.item, y)
                 # An item with one row a level is scored by each level's indicator.
                 score = (
                     y[:, None] if len(rows) == 1 else y[:, None] == np.arange(len(rows))[:, None]

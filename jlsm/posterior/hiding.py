@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from jlsm.arguments import Seed
+from jlsm.families import FAMILIES
 from jlsm.inputs.checked import Answers, Dataset, Network
 from jlsm.posterior.observations import boolean_matrix, observed_pairs
 
@@ -36,8 +37,12 @@ def hide(dataset: Dataset, share: float, seed: Seed, fold: int = 0) -> tuple[Dat
     sender, receiver, tie = np.empty((3, 0), dtype=np.int32)
     if network is not None:
         network, (sender, receiver, tie) = hide_pairs(network, share, rng, fold)
-    # The user's table holds the hidden answers too.
-    training = replace(dataset, answers=_subset(answers, ~hidden), network=network, table=None)
+    # The user's table holds the hidden answers too, and so may an item.
+    kept = _subset(answers, ~hidden)
+    items = tuple(
+        FAMILIES[item.family].adapted(item, kept.of(j)[1]) for j, item in enumerate(dataset.items)
+    )
+    training = replace(dataset, items=items, answers=kept, network=network, table=None)
     return training, HeldOut(sender, receiver, tie, _subset(answers, hidden))
 
 

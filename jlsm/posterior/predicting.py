@@ -63,9 +63,9 @@ class Predicting(Scoring):
     def predict_attributes(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
         """Each node's expected answers, whether or not it answered.
 
-        Gaussian and count items are in the data's units. A binary item gives the probability of
-        its level 1. An ordinal item gives the mean of its labels, or of 1, 2, ... if they are
-        text. A nominal item has no mean, so it gives the most probable level.
+        Gaussian, continuous and count items are in the data's units. A binary item gives the
+        probability of its level 1. An ordinal item gives the mean of its labels, or of 1, 2, ...
+        if they are text. A nominal item has no mean, so it gives the most probable level.
 
         Parameters
         ----------

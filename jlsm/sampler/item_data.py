@@ -69,9 +69,10 @@ def pack_items(dataset: Dataset, starts: Sequence[Start], is_sparse: bool | None
         cell_node[place] = answers.node
     empty = np.zeros(0, np.int32)
     owners, slots = [empty], [empty]
-    for item, start in enumerate(starts):
+    for item, (column, start) in enumerate(zip(dataset.items, starts, strict=True)):
         entries = slice(answers.start[item], answers.start[item + 1])
-        values[place[entries]] = (answers.value[entries] - start.centre) / start.unit
+        coded = FAMILIES[column.family].coded(column, answers.value[entries])
+        values[place[entries]] = (coded - start.centre) / start.unit
         for first in range(slot[item], slot[item + 1], count[item] or 1):
             owners.append(answers.node[entries])
             slots.append((first - cell[item] + place[entries]).astype(np.int32))
@@ -88,7 +89,7 @@ def pack_items(dataset: Dataset, starts: Sequence[Start], is_sparse: bool | None
         slot=slot,
         predictor=predictor,
         own=_starts(own_slices(dataset.items)),
-        size=np.array([len(item.levels) for item in dataset.items], np.int64),
+        size=np.array([FAMILIES[item.family].size(item) for item in dataset.items], np.int64),
         settings=np.array([start.settings for start in starts], float).reshape(-1, 2),
         family=np.array([names.index(item.family) for item in dataset.items], np.int64),
         node_start=np.append(0, np.bincount(owner, minlength=nodes).cumsum()),

@@ -9,7 +9,8 @@ import pandas as pd
 from scipy import sparse
 
 from jlsm.arguments import Seed, require_whole
-from jlsm.inputs.checked import Answers, Covariate, Dataset, Network
+from jlsm.families import FAMILIES
+from jlsm.inputs.checked import Answers, Covariate, Dataset, Item, Network
 from jlsm.memory import require_memory
 from jlsm.posterior.hiding import hide_pairs
 from jlsm.posterior.predictive import simulate_answers, simulate_network
@@ -49,7 +50,8 @@ def simulate(
 
     Positions are standard normal. The items take the factors in turn, each with one loading from
     U(0.25, 1.25). Intercepts are standard normal; residual sds and dispersions are 1. An ordinal
-    item's thresholds are evenly spaced around a centre from N(0, 1/4).
+    item's thresholds are evenly spaced around a centre from N(0, 1/4). A continuous item is
+    the exponential of a Gaussian one, whose parameters are its truth.
 
     Parameters
     ----------
@@ -142,7 +144,7 @@ def simulate(
     empty = sparse.csr_array((nodes, nodes), dtype=bool)
     design = Dataset(
         nodes=pd.RangeIndex(nodes, name="node"),
-        items=made_items,
+        items=tuple(FAMILIES[item.family].generator(item)[0] for item in made_items),
         answers=Answers(np.zeros(len(made_items) + 1, int), np.empty(0, int), np.empty(0)),
         network=Network(empty, empty, directed, terms + matrices) if network else None,
         covariates=tuple(Covariate(name, columns[name], name) for name in covariate_effects),
@@ -160,11 +162,11 @@ def simulate(
         sociality=draw_sociality(nodes, roles, sociality, sender_receiver_correlation, rng),
         reciprocity=[reciprocity] if directed else [],
         tie_effect=[*tie_effects.values(), *pair_effects.values()],
-        **draw_item_parameters(made_items, dimension, measured, effects, rng),
+        **draw_item_parameters(design.items, dimension, measured, effects, rng),
     )
     truth = Truth(design, draw, tie_factors if network else 0)
 
-    complete = _table(design, truth, columns, rng)
+    complete = _table(design, made_items, truth, columns, rng)
     data = complete.copy()
     for item in made_items if missing_answers else ():
         data[item.name] = data[item.name].mask(rng.random(nodes) < missing_answers)
@@ -175,7 +177,7 @@ def simulate(
             made, _ = hide_pairs(made, missing_ties, rng)
     return Simulation(
         network=_edge_list(made.ties, directed) if made else None,
-        attributes=_formula(design),
+        attributes=_formula(replace(design, items=made_items)),
         data=data,
         ties="directed" if directed else None,
         missing_ties=_edge_list(made.missing, directed) if made and missing_ties else None,
@@ -187,11 +189,16 @@ def simulate(
 
 
 def _table(
-    design: Dataset, truth: Truth, columns: dict[str, np.ndarray], rng: np.random.Generator
+    design: Dataset,
+    items: tuple[Item, ...],
+    truth: Truth,
+    columns: dict[str, np.ndarray],
+    rng: np.random.Generator,
 ) -> pd.DataFrame:
     answers = {}
-    for model in item_models(design):
+    for item, model in zip(items, item_models(design), strict=True):
         values = simulate_answers(model, truth.draw, np.arange(len(design.nodes)), rng)[0]
+        values = FAMILIES[item.family].generator(item)[1](values)
         levels = np.array(model.item.levels)
         answers[model.item.name] = levels[values.astype(int)] if len(levels) else values
     return pd.DataFrame(answers | columns, index=design.nodes)
