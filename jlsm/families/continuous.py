@@ -23,7 +23,8 @@ from jlsm.priors import Priors
 _MOST_BINS, _MOST_KNOTS = 12, 1000
 # The cuts span about this many residual sds a priori.
 _SPAN = 4.0
-# An answer is wild if it lies this many times as deep in an outer bin as that bin's median.
+# An answer is wild if it lies this many times as deep in an outer bin as that bin's median,
+# and deeper than the inner bins are wide together.
 _WILD = 8
 _ORDINAL = Ordinal()
 
@@ -58,10 +59,10 @@ def _bin_starts(ordered: np.ndarray) -> np.ndarray:
     return np.unique(changes[np.abs(changes - even[:, None]).argmin(axis=1)])
 
 
-def _tamed(outer_bin: np.ndarray, neighbour: float) -> np.ndarray:
+def _tamed(outer_bin: np.ndarray, neighbour: float, inner_width: float) -> np.ndarray:
     """An outer bin's answers, the wild ones replaced by the furthest that is not."""
     depth = np.abs(outer_bin - neighbour)
-    tame = outer_bin[depth <= _WILD * np.median(depth)]
+    tame = outer_bin[depth <= max(_WILD * np.median(depth), inner_width)]
     return outer_bin.clip(tame.min(), tame.max())
 
 
@@ -80,8 +81,8 @@ class Continuous(Ordinal):
             return item
         starts = _bin_starts(ordered)
         bins = np.split(ordered, starts)
-        bins[0] = _tamed(bins[0], ordered[starts[0]])
-        bins[-1] = _tamed(bins[-1], ordered[starts[-1] - 1])
+        low, high = ordered[starts[0]], ordered[starts[-1] - 1]
+        bins[0], bins[-1] = _tamed(bins[0], low, high - low), _tamed(bins[-1], high, high - low)
         knots = []
         for answers in bins:
             kept = math.ceil(len(answers) * min(1, _MOST_KNOTS / len(y)))

@@ -38,6 +38,10 @@ CASES = {
         lambda y, eta, own: special.log_expit((2 * y - 1) * eta[0]),
     ),
     "ordinal": (Item("y", "ordinal", (1, 2, 3, 4, 5)), ordinal_reference),
+    "continuous": (
+        Item("y", "continuous", edges=(0, 0.7, 1), knots=((0,), (0.2, 0.7), (1,), (1.5, 2, 4))),
+        lambda y, eta, own: ordinal_reference(np.digitize(y, [0.1, 0.8, 1.2]), eta, own),
+    ),
     "nominal": (Item("y", "nominal", tuple("abcd")), nominal_reference),
     "count": (Item("y", "count"), count_reference),
 }

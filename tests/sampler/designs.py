@@ -38,6 +38,7 @@ DESIGNS = {
         small_dataset(8, {"binary": 2}, directed=True, tie_effects=TERMS)
     ),
     "directed, two lanes": lambda: small_dataset(19, directed=True, tie_effects=TERMS),
+    "continuous": lambda: small_dataset(19, {"continuous": 2, "ordinal": 1}, network=False),
     "ratings": lambda: ratings(offsets=True),
     "published ratings": lambda: ratings(offsets=False, noise_variance=1.5),
 } | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}

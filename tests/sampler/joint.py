@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from jlsm import Priors, simulate
+from jlsm.families import FAMILIES
 from jlsm.posterior.predictive import observed_nominations, replicate
 from jlsm.posterior.predictors import item_models, pair_logits
 from jlsm.sampler.chain import Chain, advance
@@ -125,7 +126,9 @@ def given(problem, dataset, data, index):
         centre, unit = np.repeat(scales, np.diff(dataset.answers.start), axis=0).T
         answers = target.items.answers.copy()
         cells = answer_cells(dataset, target.items.cell, target.items.is_sparse)
-        answers[cells] = (data["answers"][index] - centre) / unit
+        values = np.split(data["answers"][index], dataset.answers.start[1:-1])
+        coded = [FAMILIES[i.family].coded(i, y) for i, y in zip(dataset.items, values, strict=True)]
+        answers[cells] = (np.concatenate(coded) - centre) / unit
         target = target._replace(items=target.items._replace(answers=answers))
     return replace(problem, target=target)
 

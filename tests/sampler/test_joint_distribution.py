@@ -21,7 +21,7 @@ def assert_unchanged(scores, moved):
     assert scores.abs().max() < LIMIT, scores.sort_values(key=abs).tail()
 
 
-@pytest.mark.parametrize("design", [*EVERY_FAMILY, "network", "joint", "covariates", "directed"])
+@pytest.mark.parametrize("design", [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed"])
 def test_hamiltonian_step(design):
     assert_unchanged(z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0)), "position squares")
 
@@ -73,6 +73,7 @@ def whole_sweep(design, update, priors=MILD, dimension=None, **options):
         ("directed", MILD, False),
         ("directed, two lanes", MILD, False),
         ("items", MILD, False),
+        ("continuous", MILD, True),
         ("joint", PAPER_FORM, False),
         ("joint", Priors(intercept_variance=1, residual_shape=3, residual_scale=2), False),
     ],
@@ -88,6 +89,7 @@ def test_default_sweep(design, priors, sparse_answers):
         ("joint", PAPER_FORM, None, True),
         ("network", MILD, 2, False),
         ("items", MILD, 2, False),
+        ("continuous", MILD, 2, False),
         ("joint", WISHART, 2, False),
         ("ratings", WISHART, 2, True),
         ("published ratings", WISHART, 2, False),
