@@ -111,7 +111,7 @@ class Continuous(Ordinal):
 
     def reported(self, item: Item, intercept: np.ndarray, own: np.ndarray) -> Reported:
         """The cuts are a nuisance, so the expected answer at the intercept stands for them."""
-        return {"typical_answer": ((None,), self.expected(item, intercept[..., None], own))}
+        return {"baseline_answer": ((None,), self.expected(item, intercept[..., None], own))}
 
     def log_likelihood(
         self, item: Item, y: np.ndarray, eta: np.ndarray, own: np.ndarray

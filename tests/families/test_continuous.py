@@ -52,7 +52,7 @@ def test_each_bin_is_stood_for_by_answers_that_fall_in_it(values):
     item = adapted(values)
     assert len(item.knots) == len(item.edges) + 1 > 1
     for number, knots in enumerate(item.knots):
-        assert knots and set(knots) <= set(values)
+        assert set() < set(knots) <= set(values)
         assert (FAMILY.coded(item, np.array(knots)) == number).all()
 
 
@@ -88,7 +88,7 @@ def test_loadings_are_those_of_the_latent_items(fit):
 
 def test_tables_show_no_cuts(fit):
     assert fit.thresholds().empty
-    assert set(fit.item_parameters().index.unique("parameter")) == {"slope_F1", "typical_answer"}
+    assert set(fit.item_parameters().index.unique("parameter")) == {"slope_F1", "baseline_answer"}
 
 
 def test_predictions_are_in_the_data_s_units_and_ignore_a_wild_value(fit, data):
@@ -160,6 +160,8 @@ def test_long_data_give_the_same_items(fit, data):
 
 
 def test_simulated_items_are_the_exponentials_of_gaussian_ones():
-    skewed, normal = (jlsm.simulate(30, {name: 2}, 1, seed=1) for name in ("continuous", "gaussian"))
+    skewed, normal = (
+        jlsm.simulate(30, {name: 2}, 1, seed=1) for name in ("continuous", "gaussian")
+    )
     assert skewed.attributes == "continuous(y1, y2)"
     pd.testing.assert_frame_equal(skewed.data, np.exp(normal.data))

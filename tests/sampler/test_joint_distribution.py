@@ -21,7 +21,9 @@ def assert_unchanged(scores, moved):
     assert scores.abs().max() < LIMIT, scores.sort_values(key=abs).tail()
 
 
-@pytest.mark.parametrize("design", [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed"])
+@pytest.mark.parametrize(
+    "design", [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed"]
+)
 def test_hamiltonian_step(design):
     assert_unchanged(z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0)), "position squares")
 
