@@ -140,7 +140,8 @@ def drop_empty_rows(data: pd.DataFrame, id_column: Hashable) -> pd.DataFrame:
     blank = is_blank(ids)
     if not blank.any():
         return data
-    filled = ~np.all([is_blank(column) for _, column in data[blank].items()], axis=0)
+    columns = (column for _, column in data[blank].items() if column.notna().any())
+    filled = ~np.all([blank[blank], *map(is_blank, columns)], axis=0)
     if filled.any():
         where = "the index" if id_column is None else f"column {id_column!r}"
         raise ValueError(
@@ -206,7 +207,7 @@ def _share_held(column: pd.Series, wanted: pd.Index) -> float:
         if not column.head(50).dropna().is_unique:
             return 0
         codes, ids = group_ids(column)
-    except (TypeError, ValueError):  # Lists and huge floats are not ids.
+    except Exception:  # Lists, huge floats and objects that cannot be compared are not ids.
         return 0
     unique = len(ids) == (codes >= 0).sum()
     return float((Roster(ids).locate(wanted) >= 0).mean()) if unique else 0

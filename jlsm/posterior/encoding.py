@@ -5,10 +5,13 @@ Each value that JSON lacks becomes ``{tag: parts}``. Reading builds only the typ
 
 import datetime
 import decimal
+import json
+import re
 import uuid
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -33,7 +36,7 @@ def _dtype_name(dtype: Any) -> str:
     name = str(dtype).replace("string[pyarrow]", "utf8[pyarrow]").replace("large_utf8", "large_str")
     try:
         pd.api.types.pandas_dtype(name)
-    except (TypeError, NotImplementedError):
+    except (TypeError, ValueError, NotImplementedError):
         return "object"
     return name
 
@@ -42,8 +45,20 @@ def _objects(values: list) -> np.ndarray:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-def _column(values: pd.Series | pd.Index) -> Any:
-    return values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+@dataclass(frozen=True)
+class _Column:
+    """The user's own values, which can be of any type."""
+
+    values: Any
+
+
+def _column(values: pd.Series | pd.Index) -> _Column:
+    return _Column(values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array)
+
+
+def _cell(value: Any) -> Any:
+    """An array in a cell becomes a list, or each would be a variable of the file."""
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _factorised(values: Any) -> list:
@@ -57,9 +72,28 @@ def _table(index: pd.Index, names: pd.Index, columns: list) -> pd.DataFrame:
     return table.set_axis(index, axis=0).set_axis(names, axis=1)
 
 
+def _extension(codes: np.ndarray, distinct: list, dtype: str) -> Any:
+    zones = {str(x.tz) if isinstance(x, pd.Timestamp) and x.tz else None for x in distinct}
+    if zones and None not in zones and "pyarrow" not in dtype:
+        # The zone in a dtype's name may be missing or wrong; the moments have theirs.
+        values = pd.array(distinct, dtype=None if len(zones) == 1 else object)
+    else:
+        values = pd.array(distinct, dtype=dtype)
+    return values.take(codes, allow_fill=True)
+
+
 def _timestamp(text: str, zone: str | None, unit: Any) -> pd.Timestamp:
-    moment = pd.Timestamp(text).as_unit(unit)
-    return moment.tz_convert(zone) if zone else moment
+    """The moment in the zone that ``str(tz)`` names, or else at its own offset from UTC."""
+    # pandas cannot read the seconds that offsets had before standard time.
+    has_seconds = re.search(r"[+-]\d\d:\d\d:\d\d", text)
+    moment = pd.Timestamp(datetime.datetime.fromisoformat(text) if has_seconds else text)
+    moment = moment.as_unit(unit)
+    if zone:
+        with suppress(LookupError, ValueError, OSError):
+            named = moment.tz_convert(re.sub(r"tzfile\('(?:.*zoneinfo/)?(.*)'\)", r"\1", zone))
+            if named.utcoffset() == moment.utcoffset():
+                return named
+    return moment
 
 
 # tag: (type, its parts, how to build it from them). A subclass comes before its parent.
@@ -78,7 +112,7 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
     "time": (datetime.time, lambda x: [x.isoformat()], datetime.time.fromisoformat),
     "period": (pd.Period, lambda x: [x.ordinal, x.freqstr], lambda n, f: pd.Period(None, f, n)),
     "interval": (pd.Interval, lambda x: [x.left, x.right, x.closed], pd.Interval),
-    "objects": (np.ndarray, lambda x: [x.tolist()], _objects),
+    "objects": (np.ndarray, lambda x: [[*map(_cell, x.tolist())]], _objects),
     "sparse": (
         sparse.csr_array,
         lambda x: [x.data, x.indices, x.indptr, x.shape],
@@ -92,7 +126,7 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
     "extension": (
         pd.api.extensions.ExtensionArray,
         _factorised,
-        lambda codes, distinct, dtype: pd.array(distinct, dtype=dtype).take(codes, allow_fill=True),
+        _extension,
     ),
     "range": (
         pd.RangeIndex,
@@ -125,7 +159,9 @@ def encode(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
         return value
     if isinstance(value, list):
         return [encode(part, arrays, name) for part in value]
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biufmM":
+    if isinstance(value, _Column):
+        return _encode_column(value.values, arrays, name)
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biufmM" and value.itemsize <= 8:
         key = f"{name}_{len(arrays)}" if name in arrays else name
         arrays[key] = value
         return {"array": key}
@@ -141,6 +177,24 @@ def encode(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
     # An odd object in an unmodelled column is no reason to lose a fit.
     warnings.warn(f"Values of type {type(value).__name__} are saved as text.", stacklevel=1)
     return str(value)
+
+
+def _encode_column(values: Any, arrays: dict[str, np.ndarray], name: str) -> Any:
+    """The first form that reads back: with its dtype, as plain objects, or as text."""
+    for convert in (lambda x: x, lambda x: _objects(list(x))):
+        # Other libraries' types fail in ways of their own.
+        with suppress(Exception):
+            encoded = encode(convert(values), arrays, name)
+            pd.Series(decode(json.loads(json.dumps(encoded)), arrays))
+            return encoded
+    warnings.warn(f"A column of dtype {values.dtype} is saved as text.", stacklevel=1)
+    return {"objects": [[_text(values, row) for row in range(len(values))]]}
+
+
+def _text(values: Any, row: int) -> str | None:
+    with suppress(Exception):
+        return str(values[row])
+    return None
 
 
 def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
