@@ -1,7 +1,7 @@
 """Export a fit to ArviZ."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,10 +10,13 @@ from scipy import sparse
 
 from jlsm.draws import Draws
 from jlsm.inputs.checked import Dataset
+from jlsm.memory import require_memory
 from jlsm.posterior.alignment import Frame, align, find_frame
 from jlsm.posterior.base import Posterior
 from jlsm.posterior.factor_view import factor_names
 from jlsm.posterior.item_rows import ItemRows, row_label
+from jlsm.posterior.observations import chosen_parts, network_of, observed_pairs
+from jlsm.posterior.pointwise import count_observations
 from jlsm.posterior.pointwise import log_likelihood as pointwise_log_likelihood
 from jlsm.posterior.predictive import observed, replicate
 from jlsm.posterior.tables import directed_parameters, role_names
@@ -44,7 +47,8 @@ class Exporting(Posterior):
         log_likelihood : bool or str
             Add the pointwise log-likelihood, for ``az.loo`` and ``az.compare``.
         posterior_predictive : bool or str
-            Add a replicate of the observed data for each draw.
+            Add a replicate of the observed data for each draw. Data without replicates then move
+            from ``observed_data`` to ``constant_data``.
         prior : bool or str
             Add 500 draws from the prior, and data simulated from each.
 
@@ -76,12 +80,25 @@ class Exporting(Posterior):
             for group, part in replicated.items()
             if part
         }
-        data = _observed(dataset, any("ties" in parts for parts in simulated.values()))
+        names = [part for part in _AXES if any(part in parts for parts in simulated.values())]
+        data = _observed(dataset, "ties" in names)
         for group, parts in simulated.items():
             variables = {part: ((_AXES[part],), values) for part, values in parts.items()}
             groups[group] = _draws(variables, data[list(parts)].coords)
+        if pointwise:
+            groups["log_likelihood"] = _matched(
+                dataset,
+                groups["log_likelihood"],
+                pointwise,
+                simulated.get("posterior_predictive", {}),
+            )
+        # ArviZ looks for a replicate of every observed variable.
+        if names and (others := [name for name in data.data_vars if name not in names]):
+            groups["constant_data"], data = data[others], data[names]
 
         statistics = {name: ((), values.copy()) for name, values in self.run.statistics.items()}
+        if self.run.network_update == "gibbs":
+            statistics.pop("energy", None)
         start = np.repeat(self.run.start_dimension, self.draws.dimension.shape[1])
         statistics["start_dimension"] = ((), start.reshape(self.draws.dimension.shape))
         groups = {
@@ -184,6 +201,33 @@ def _log_likelihood(posterior: Posterior, part: str) -> "xr.Dataset":
     # One variable, as ArviZ demands. Only answers line up with the observed data one to one.
     axis = {"all": "observation", "ties": "pair", "answers": "answer"}[part]
     return _draws({f"{axis}s": ((axis,), values)}, _coordinates(posterior.dataset, table, axis))
+
+
+def _matched(
+    dataset: Dataset, group: "xr.Dataset", asked: str, replicated: Container[str]
+) -> "xr.Dataset":
+    """The log-likelihood, also under the name and on the axis of each replicated part.
+
+    ``loo_pit`` looks for those names, while ``loo`` refuses a second variable. As coordinates they
+    satisfy both. A directed tie has the value of its pair, which is left out as a whole.
+    """
+    (values,) = (variable.to_numpy() for variable in group.data_vars.values())
+    for part in chosen_parts(dataset, asked):
+        count = count_observations(dataset, (part,))
+        own, values = values[..., :count], values[..., count:]
+        if part in replicated and part not in group:
+            if part == "ties" and (network := network_of(dataset)).directed:
+                way_out = 'Ask for log_likelihood="answers", or replicate no ties.'
+                require_memory(2 * own.nbytes, "The log-likelihood of each tie", way_out)
+                directions = [
+                    np.isfinite(np.array([pairs.tie, pairs.reverse])).sum(axis=0)
+                    for pairs in observed_pairs(network)
+                ]
+                own = own.repeat(np.concatenate(directions), axis=-1)
+            axis = _AXES[part]
+            coordinates = {part: (("chain", "draw", axis), own), axis: np.arange(own.shape[-1])}
+            group = group.assign_coords(coordinates)
+    return group
 
 
 def _observed(dataset: Dataset, every_pair: bool) -> "xr.Dataset":

@@ -104,3 +104,47 @@ def test_arviz_writes_any_labels(labels, tmp_path):
     nodes = az.from_netcdf(str(tmp_path / "export.nc"))["posterior"]["node"].values
     assert len(set(nodes)) == 6
     assert list(nodes) == list(exported["posterior"]["node"].values)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("part", [True, "ties", "answers"])
+def test_arviz_checks_predictions(part, directed, tmp_path):
+    exported = synthetic(nodes=12, directed=directed)[0].to_inference_data(part, part)
+    exported.to_netcdf(str(tmp_path / "export.nc"))
+    exported = az.from_netcdf(str(tmp_path / "export.nc"))
+    names = ["ties", "answers"] if part is True else [part]
+    assert set(exported["observed_data"].data_vars) == set(names)
+    if az.__version__.startswith("0."):
+        az.plot_ppc(exported, num_pp_samples=5)
+        values = {name: az.loo_pit(exported, y=name) for name in names}
+    else:
+        az.plot_ppc_dist(exported, num_samples=5)
+        values = az.loo_pit(exported)
+    assert sum(bool(axes.lines) for axes in plt.gcf().axes) == len(names)
+    plt.close("all")
+    for name in names:
+        assert values[name].shape == exported["observed_data"][name].shape
+        assert 0.2 < np.mean(values[name]) < 0.9
+    (pointwise,) = exported["log_likelihood"].data_vars.values()
+    assert az.loo(exported, pointwise=True).pareto_k.size == pointwise.shape[-1]
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_each_replicated_value_has_the_likelihood_of_its_own_observation(directed):
+    fit, _ = synthetic(directed=directed)
+    both = fit.to_inference_data(True, True)
+    pairs = fit.to_inference_data("ties")["log_likelihood"]
+    ends = zip(pairs["pair_node"].values, pairs["pair_other"].values, strict=True)
+    place = {frozenset(pair): number for number, pair in enumerate(ends)}
+    data = both["observed_data"]
+    ties = zip(data["tie_source"].values, data["tie_target"].values, strict=True)
+    expected = pairs["pairs"].values[..., [place[frozenset(tie)] for tie in ties]]
+    np.testing.assert_array_equal(both["log_likelihood"]["ties"], expected)
+    answers = fit.to_inference_data("answers")["log_likelihood"]["answers"]
+    np.testing.assert_array_equal(both["log_likelihood"]["answers"], answers)
+
+
+def test_data_without_replicates_are_constant_data():
+    exported = synthetic()[0].to_inference_data(posterior_predictive="answers")
+    assert set(exported["constant_data"].data_vars) == {"edges", "unobserved_pairs"}
