@@ -14,6 +14,7 @@ from jlsm.arguments import require_whole
 from jlsm.draws import Draws, Run
 from jlsm.inputs.checked import Dataset
 from jlsm.posterior.convergence import assess
+from jlsm.priors import Priors
 from jlsm.sampler.checkpoint import Checkpoint
 from jlsm.sampler.moves.gibbs import refuse_unless_conjugate
 from jlsm.sampler.plan import START_DIMENSIONS, budget, make_plan, require_room
@@ -26,7 +27,7 @@ MOST_DIMENSIONS = 200
 
 
 class ConvergenceWarning(UserWarning):
-    """An automatic run stopped before its chains had converged."""
+    """A run stopped before its chains had converged."""
 
 
 def whole_or_auto(name: str, value: Any, least: int, most: float = np.inf) -> int | None:
@@ -61,6 +62,8 @@ def _whole_seed(seed: Any) -> int:
 
 
 def begin(
+    dataset: Dataset,
+    priors: Priors,
     problem: Problem,
     *,
     chains: int,
@@ -89,7 +92,7 @@ def begin(
     progress = Progress.begin(problem, plan)
     if checkpoint is None:
         return progress, None
-    file = Checkpoint(checkpoint, problem)
+    file = Checkpoint(checkpoint, dataset, priors, problem.fixed_dimension)
     return file.read(progress, any_seed=seed is None), file
 
 
@@ -138,7 +141,7 @@ def run_chains(
             owner.partial_fit = make_fit(*runner.progress.result(problem, "interrupted"))
             interrupt.add_note("The draws so far are in .partial_fit; its extend() goes on.")
         raise
-    if progress.plan.automatic and not fit.converged:
+    if not fit.converged:
         advice = ["fit.extend() samples on."] * fit.verdict.needs_draws
         message = " ".join(["The chains have not converged.", *fit.verdict.problems, *advice])
         warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -181,6 +181,8 @@ class JLSM:
         dataset = self._with(data).dataset
         problem = build_problem(dataset, self.priors, self._fixed)
         started = fitting.begin(
+            dataset,
+            self.priors,
             problem,
             chains=chains,
             draws=draws,

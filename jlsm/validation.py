@@ -1,5 +1,6 @@
 """Cross-validation over pairs and answers."""
 
+import warnings
 from dataclasses import dataclass
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from jlsm.arguments import require_whole
+from jlsm.fitting import ConvergenceWarning
 from jlsm.posterior.held_out import MEASURES, predict_held_out, score_held_out, score_predictions
 from jlsm.posterior.hiding import HeldOut, hide
 
@@ -97,9 +99,11 @@ def cross_validate(
     if seed is None:
         seed = int(np.random.default_rng().integers(2**32))
     require_whole("seed", seed, 0)
-    results = Parallel(n_jobs=n_jobs)(
-        delayed(_run_fold)(model, folds, fold, seed, fit_options) for fold in range(folds)
-    )
+    # Folds in threads would undo each other's filters without this one around them all.
+    with _without_convergence_warnings():
+        results = Parallel(n_jobs=n_jobs)(
+            delayed(_run_fold)(model, folds, fold, seed, fit_options) for fold in range(folds)
+        )
     scores, answers, fits = zip(*results, strict=True)
     return CrossValidation(
         by_fold=pd.concat(scores, keys=range(folds), names=["fold"]),
@@ -109,13 +113,19 @@ def cross_validate(
     )
 
 
+def _without_convergence_warnings() -> warnings.catch_warnings:
+    """The result's heading and its ``folds`` say which fits did not converge."""
+    return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
+
+
 def _run_fold(
     model: "JLSM", folds: int, fold: int, seed: int, options: dict[str, Any]
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, Any]]:
     training, held_out = hide(model.dataset, 1 / folds, seed, fold)
     refitted = model.from_dataset(training, dimension=model.dimension, priors=model.priors)
     fit_seed = int(np.random.default_rng([fold + 1, seed]).integers(2**63))
-    fit = refitted.fit(**{"progress": False, **options}, seed=fit_seed, n_jobs=1)
+    with _without_convergence_warnings():
+        fit = refitted.fit(**{"progress": False, **options}, seed=fit_seed, n_jobs=1)
     predictions = predict_held_out(fit, held_out)
     return (
         score_predictions(predictions, "part"),

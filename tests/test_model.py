@@ -172,6 +172,7 @@ def test_public_networks_fit_straight_from_their_files(shared, name):
     formula, ties = (GLASGOW, "either") if name == "glasgow" else ('binary("*")', None)
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        warnings.simplefilter("ignore", ConvergenceWarning)
         fit = JLSM(edges, formula, nodes, id="id", ties=ties).fit(**SHORT | {"warmup": 400})
     assert len(fit.dataset.items) == nodes.shape[1] - 1
     assert fit.predict_ties(edges).mean() > 2 * np.nanmean(fit.predict_ties())

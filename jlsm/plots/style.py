@@ -2,8 +2,8 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
 
@@ -32,7 +32,8 @@ _WIDER_FONTS = (
 )
 
 
-def styled() -> AbstractContextManager:
+@contextmanager
+def styled() -> Iterator[None]:
     """The settings under which figures are made. The user's own come back afterwards."""
     installed = {font.name for font in fontManager.ttflist}
     wider = [name for name in _WIDER_FONTS if name in installed]
@@ -54,7 +55,13 @@ def styled() -> AbstractContextManager:
         "text.parse_math": True,
         "text.usetex": False,
     }
-    return mpl.rc_context(settings)
+    # rc_context also undoes what a back end sets as it starts, and Jupyter's then shows nothing.
+    before = {name: mpl.rcParams[name] for name in settings}
+    mpl.rcParams.update(settings)
+    try:
+        yield
+    finally:
+        mpl.rcParams.update(before)
 
 
 def label(value: Any, width: int = 32) -> str:

@@ -1,15 +1,18 @@
 """A file from which a killed run goes on, with the draws that it would have made anyway."""
 
+import hashlib
 import os
 import time
+import warnings
 from dataclasses import replace
 from pathlib import Path
 
-import joblib
+import numpy as np
 
 from jlsm.archive import read_arrays, write_arrays
 from jlsm.draws import Draws
-from jlsm.sampler.problem import Problem
+from jlsm.inputs.checked import Dataset
+from jlsm.priors import Priors
 from jlsm.sampler.progress import Progress
 from jlsm.sampler.record import Record, gather
 
@@ -17,13 +20,32 @@ from jlsm.sampler.record import Record, gather
 _SECONDS_BETWEEN = 2.0
 
 
+def _fingerprint(dataset: Dataset) -> str:
+    """A digest of the modelled data as given, as derived numbers differ between processors."""
+    answers, network = dataset.answers, dataset.network
+    labels: list = [len(dataset.nodes), (dataset.reading or {}).get("factorisation")]
+    labels += [(item.family, len(item.levels)) for item in dataset.items]
+    arrays = [answers.start, answers.node, answers.value, *(c.values for c in dataset.covariates)]
+    if network is not None:
+        labels += [bool(network.directed), *(term.kind for term in network.terms)]
+        arrays += [term.values for term in network.terms]
+        for matrix in (network.ties, network.missing):
+            arrays += matrix.sorted_indices().nonzero()
+    digest = hashlib.sha256(repr([labels, [array.shape for array in arrays]]).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, "<f8").ravel().data)
+    return digest.hexdigest()
+
+
 class Checkpoint:
-    def __init__(self, path: str | os.PathLike, problem: Problem) -> None:
+    """``priors`` are the user's, without the scales that are worked out from the data."""
+
+    def __init__(
+        self, path: str | os.PathLike, dataset: Dataset, priors: Priors, dimension: int | None
+    ) -> None:
         self.path = Path(path).expanduser()
-        target = problem.target
-        numbers = (*target.pairs, *target.items, problem.guess, problem.scales)
-        self.data = joblib.hash([*map(joblib.hash, numbers), repr(problem.items)])
-        self.model = repr((problem.priors, problem.fixed_dimension, problem.factorisation))
+        self.data, self.model = _fingerprint(dataset), repr((priors, dimension))
+        self.failing = False
         self.due = 0.0
         # The plan as first made, before a time limit could shorten its warm-up.
         self.asked = ""
@@ -34,6 +56,11 @@ class Checkpoint:
         if not self.path.exists():
             return fresh
         header, arrays = read_arrays(self.path, "checkpoint")
+        if "fingerprint" not in header:
+            raise ValueError(
+                f"The checkpoint {self.path} is from jlsm 0.2 or earlier. Finish and save that run "
+                "with the version that began it, or give another path."
+            )
         parts: dict[str, dict] = {"draws": {}, "statistics": {}, "continuation": {}}
         for name, array in arrays.items():
             group, _, key = name.partition("/")
@@ -43,7 +70,7 @@ class Checkpoint:
         if any_seed:
             self.asked = repr(replace(fresh.plan, seed=saved.plan.seed))
         for cause, same in (
-            ("other data", header["data"] == self.data),
+            ("other data", header["fingerprint"] == self.data),
             ("other priors or another dimension", header["model"] == self.model),
             ("other arguments to fit()", header["plan"] == self.asked),
         ):
@@ -55,9 +82,27 @@ class Checkpoint:
         return saved
 
     def write(self, progress: Progress, now: bool = False) -> None:
+        """A failure is an error before the first sweep. Later it must not cost the run."""
         began = time.monotonic()
         if began < self.due and not now:
             return
+        try:
+            self._write(progress)
+            self.failing = False
+        except (OSError, MemoryError) as error:
+            if not progress.sweep:
+                error.add_note(f"The checkpoint {self.path} cannot be written. Give another path.")
+                raise
+            if not self.failing:
+                warnings.warn(
+                    f"The checkpoint {self.path} could not be written ({error!r}). The run goes "
+                    "on and will try again. Save the fit elsewhere when it ends.",
+                    stacklevel=1,
+                )
+            self.failing = True
+        self.due = time.monotonic() + max(_SECONDS_BETWEEN, 20 * (time.monotonic() - began))
+
+    def _write(self, progress: Progress) -> None:
         groups = {"continuation": progress.continuation()}
         if progress.kept:
             record = gather(progress.records)
@@ -65,6 +110,5 @@ class Checkpoint:
         arrays = {
             f"{group}/{k}": array for group, part in groups.items() for k, array in part.items()
         }
-        header = {"data": self.data, "model": self.model, "plan": self.asked}
+        header = {"fingerprint": self.data, "model": self.model, "plan": self.asked}
         write_arrays(self.path, "checkpoint", header, arrays)
-        self.due = time.monotonic() + max(_SECONDS_BETWEEN, 20 * (time.monotonic() - began))

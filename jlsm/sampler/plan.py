@@ -52,6 +52,16 @@ def require_room(problem: Problem, chains: int, draws: int) -> None:
     require_memory(2 * draws * draw_bytes(problem, chains), f"{draws:,} draws a chain", way_out)
 
 
+def require_gibbs_room(problem: Problem, chains_at_once: int) -> None:
+    """The update's n × n arrays: two that the chains share, and four for each that is running."""
+    layout = problem.target.layout
+    require_memory(
+        8 * (2 + 4 * chains_at_once) * layout.roles * layout.nodes**2,
+        f"The Gibbs update of {layout.nodes:,} nodes",
+        'Use network_update="hmc", with priors other than the Normal-Wishart, or a lower n_jobs.',
+    )
+
+
 def make_plan(
     problem: Problem,
     start_dimension: tuple[int, ...],

@@ -4,6 +4,7 @@ Only the sweeps at which checks fall affect the draws. The length of a round fol
 that progress shows and Ctrl-C is heard.
 """
 
+import sys
 import time
 import warnings
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from jlsm.draws import Draws, Run
 from jlsm.sampler.chain import advance
 from jlsm.sampler.checkpoint import Checkpoint
 from jlsm.sampler.moves.gibbs import Gibbs
-from jlsm.sampler.plan import next_check
+from jlsm.sampler.plan import next_check, require_gibbs_room
 from jlsm.sampler.problem import Problem
 from jlsm.sampler.progress import Progress
 from jlsm.sampler.schedule import default_schedule
@@ -28,12 +29,24 @@ ROUND_SECONDS = 0.5
 FEWEST_KEPT = 4
 
 
+def _is_watched(stream: Any) -> bool:
+    """Whether this is a terminal or a notebook, and not a pipe, a file or nothing at all."""
+    if any(kind.__module__.startswith("ipykernel") for kind in type(stream).__mro__):
+        return True
+    try:
+        return stream.isatty()
+    except (AttributeError, ValueError):
+        return False
+
+
 def _bar(total: int, initial: int, shown: bool) -> Any:
     with warnings.catch_warnings():
         # Without widgets, a notebook gets the text bar and needs no warning about it.
         warnings.simplefilter("ignore", tqdm.TqdmWarning)
         from tqdm.auto import tqdm as bar
-    return bar(total=total, initial=initial, desc="Compiling", unit=" sweeps", disable=not shown)
+    # Any explicit value would override TQDM_DISABLE.
+    hiding: dict[str, Any] = {} if shown and _is_watched(sys.stderr) else {"disable": True}
+    return bar(total=total, initial=initial, desc="Compiling", unit=" sweeps", **hiding)
 
 
 class Runner:
@@ -48,7 +61,7 @@ class Runner:
     ) -> None:
         self.problem, self.progress = problem, progress
         self.is_settled, self.checkpoint = is_settled, checkpoint
-        self.gibbs = Gibbs(problem) if progress.plan.network_update == "gibbs" else None
+        self.gibbs: Gibbs | None = None
 
     def run(self, n_jobs: int | None, max_time: float | None, shown: bool) -> tuple[Draws, Run]:
         # Asked with a preference, joblib reports one job even where the user configured none.
@@ -57,6 +70,10 @@ class Runner:
         in_threads = getattr(backend, "uses_threads", False)
         threads = joblib.effective_n_jobs(jobs) // len(self.progress.chains) if in_threads else 1
         plan = self.progress.plan
+        if plan.network_update == "gibbs":
+            at_once = min(joblib.effective_n_jobs(jobs), len(self.progress.chains))
+            require_gibbs_room(self.problem, at_once if in_threads else 1)
+            self.gibbs = Gibbs(self.problem)
         try:
             with (
                 joblib.Parallel(jobs, prefer="threads", batch_size=1) as parallel,
@@ -64,7 +81,7 @@ class Runner:
             ):
                 return self._rounds(parallel, threads, max_time or float("inf"), bar)
         finally:
-            if self.checkpoint:
+            if self.checkpoint and self.progress.sweep:
                 self.checkpoint.write(self.progress, now=True)
 
     def _rounds(
