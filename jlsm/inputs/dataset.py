@@ -13,6 +13,7 @@ from jlsm.inputs.checked import Covariate, Dataset, Item, TieTerm
 from jlsm.inputs.collinearity import refuse_collinear_covariates, refuse_collinear_terms
 from jlsm.inputs.covariates import read_covariate, read_tie_term
 from jlsm.inputs.edge_lists import graph_table, is_graph
+from jlsm.inputs.forms import is_cut_from, names_columns, nomination_columns, nominees, read_form_in
 from jlsm.inputs.formula import Term, parse_attributes, parse_tie_covariates
 from jlsm.inputs.ids import find_id_column, infer_id_column, require_table
 from jlsm.inputs.labels import counted, listing, tidy
@@ -66,6 +67,8 @@ def check_specification(
                 "attributes, which names its items."
             )
         return False
+    if names_columns(network):
+        return False
     terms = item_terms + tie_terms
     if not terms or not is_graph(network):
         return not terms
@@ -106,7 +109,10 @@ def read_dataset(
     )
     item_terms, tie_terms = _parse(attributes, tie_covariates)
     allowed = read_allowances(allow)
-    given = None if network is None else read_nominations(network)
+    if is_cut_from(data, network) and item is None:
+        network = list(network.columns)
+    missing, in_data = MissingCodes.declared(missing_values), names_columns(network)
+    given = None if network is None or in_data else read_nominations(network, missing, allowed)
     if data is None and given is not None:
         nodes = own_nodes(given)
         if is_graph(network) and not (attached := graph_table(network)).empty:
@@ -114,16 +120,22 @@ def read_dataset(
         elif needs_no_data:
             data, id = pd.DataFrame(index=nodes), None
     if data is None:
-        raise ValueError("The formula needs data. Pass data=, a DataFrame, to JLSM or to fit.")
-    table, notes = _open(data, given, id, item, answer, MissingCodes.declared(missing_values))
+        needy = f"network={network!r} names columns, so it" if in_data else "The formula"
+        raise ValueError(f"{needy} needs data. Pass data=, a DataFrame, to JLSM or to fit.")
+    require_table(data)
+    slots = nomination_columns(network, data, id) if in_data else []
+    table, notes = _open(data, given, slots, id, item, answer, missing)
+    if slots:
+        given = read_form_in(table, network)
     matrices = {} if pair_covariates is None else by_name(pair_covariates)
+    elsewhere = {*map(tidy, matrices), *map(tidy, given.columns if given else ())}
     for name in table.missing.by_column:
-        if name not in table.columns and name not in map(tidy, matrices):
+        if name not in table.columns and name not in elsewhere:
             table.items.find(name, "missing_values")
     if len(table.nodes) < 2:
         raise ValueError(f"A model needs at least two nodes, and this one has {len(table.nodes)}.")
 
-    wanted, covariates = _resolve(table, item_terms)
+    wanted, covariates = _resolve(table, item_terms, slots)
     items: tuple[Item, ...] = ()
     answers = stack_answers([])
     if wanted:
@@ -135,7 +147,7 @@ def read_dataset(
 
     checked = None
     if given is not None:
-        checked, network_notes = read_network(given, table.nodes, ties, missing_ties)
+        checked, network_notes = read_network(given, table, answers, ties, missing_ties, allowed)
         terms = _read_tie_terms(table, tie_terms)
         terms += read_pair_covariates(matrices, table, checked.directed)
         refuse_repeats([term.label for term in terms], "tie_covariates")
@@ -170,12 +182,12 @@ def _parse(attributes: str | None, tie_covariates: str | None) -> tuple[list[Ter
 def _open(
     data: pd.DataFrame,
     given: Nominations | None,
+    slots: list[Hashable],
     id: Hashable,
     item: Hashable,
     answer: Hashable,
     missing: MissingCodes,
 ) -> tuple[Table, list[str]]:
-    require_table(data)
     notes = []
     table: Table
     if item is not None:
@@ -186,8 +198,9 @@ def _open(
             )
         table = LongTable(data, {"id": id, "item": item, "answer": answer}, missing)
     else:
-        if id is None and given is not None and given.ids is not None and len(data.columns):
-            id = infer_id_column(data, given.ids)
+        ids = nominees(data[slots], missing) if slots else given.ids if given else None
+        if id is None and ids is not None and len(data.columns):
+            id = infer_id_column(data.drop(columns=slots), ids)
             if id is not None:
                 notes.append(f"The ids are taken from column {id!r}.")
         table = Table(data, find_id_column(data, id), missing)
@@ -197,10 +210,10 @@ def _open(
 
 
 def _resolve(
-    table: Table, terms: list[Term]
+    table: Table, terms: list[Term], slots: list[Hashable]
 ) -> tuple[list[tuple[Hashable, str, Any]], tuple[Covariate, ...]]:
     """Each item's name, family and declared levels, and the covariates."""
-    reserved = table.reserved()
+    reserved = table.reserved() | set(slots)
     wanted, predictors = [], []
     for term in terms:
         if term.function == "covariate":

@@ -70,6 +70,15 @@ def group_ids(ids: pd.Series | pd.Index) -> tuple[np.ndarray, pd.Index]:
     return np.array([*places, -1])[codes], as_index(labels).rename(ids.name)
 
 
+def stack_ids(columns: list[pd.Series]) -> tuple[np.ndarray, pd.Index]:
+    """``group_ids`` over columns of one length, with the places shaped (column, row)."""
+    if len({column.dtype for column in columns}) > 1:
+        # As objects, so that integers beside floats keep all their digits.
+        columns = [column.astype(object) for column in columns]
+    codes, ids = group_ids(pd.concat(columns, ignore_index=True).rename(None))
+    return codes.reshape(len(columns), -1), ids
+
+
 class Roster:
     """Distinct ids, among which other ids are looked up."""
 

@@ -99,6 +99,7 @@ def read_array(matrix: Any) -> Nominations:
         cells.sum_duplicates()
         pairs, values = np.array(cells.coords, dtype=np.int64), cells.data
     ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
+    _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
     return Nominations("matrix", None, ties, unknown=unknown, rows=size)
 
 
@@ -116,6 +117,9 @@ def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
     diagonal = own_column[pairs[0]] == pairs[1]
     pairs[1] += len(rows)
     ties, unknown = _classify(pairs, values, diagonal)
+    # A new person's few cells may well be all ties or unknown.
+    if square or unknown.shape[1] > ties.shape[1]:
+        _refuse_ones_and_blanks(ties, unknown, cells.size - (own_column >= 0).sum())
     ids = as_index([*rows, *columns])
     return Nominations("matrix", ids, ties, unknown=unknown, rows=len(rows), notes=notes)
 
@@ -152,6 +156,16 @@ def _classify(
             f"impossible ties with NaN, and strengths with 1. {_AS_EDGE_LIST}"
         )
     return pairs[:, (values == 1) & ~diagonal], pairs[:, unknown & ~diagonal]
+
+
+def _refuse_ones_and_blanks(ties: np.ndarray, unknown: np.ndarray, cells: int) -> None:
+    if ties.size and unknown.size and ties.shape[1] + unknown.shape[1] == cells:
+        raise ValueError(
+            "The matrix has ones and blanks but no zeros. A blank means unknown, so every observed "
+            "pair would be a tie. If blanks mean no tie, pass network.fillna(0) or "
+            "numpy.nan_to_num(network). If they are unknown, give the ties as an edge list and "
+            "the blanks in missing_ties."
+        )
 
 
 def _is_numbered(labels: pd.Index) -> bool:

@@ -6,20 +6,28 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.inputs.checked import Network
+from jlsm.inputs.checked import Answers, Network
 from jlsm.inputs.edge_lists import (
     is_graph,
-    pair_labels,
     read_edge_list,
     read_graph,
     refuse_backward_names,
 )
+from jlsm.inputs.forms import as_form, read_form
 from jlsm.inputs.ids import Roster, group_ids, id_key
 from jlsm.inputs.labels import clean, counted, listing
 from jlsm.inputs.limits import require_within
 from jlsm.inputs.matrices import is_matrix, read_array, read_labelled_matrix
-from jlsm.inputs.nominations import Nominations
+from jlsm.inputs.missing import MissingCodes
+from jlsm.inputs.network_doubts import (
+    refuse_absent_people,
+    refuse_codes_that_are_ids,
+    refuse_shifted_ids,
+    refuse_two_modes,
+)
+from jlsm.inputs.nominations import Nominations, pair_labels, pair_matrix
 from jlsm.inputs.pairs import read_missing_ties
+from jlsm.inputs.tables import Table
 
 RULES = ("either", "both", "directed")
 CHOOSE_A_RULE = (
@@ -28,20 +36,24 @@ CHOOSE_A_RULE = (
 )
 
 
-def read_nominations(network: Any, square: bool = True) -> Nominations:
-    """Read any form of network. Unless ``square``, a matrix's rows and columns may differ."""
+def read_nominations(
+    network: Any, missing: MissingCodes, allowed: frozenset[str], fitted: pd.Index | None = None
+) -> Nominations:
+    """Read any form of network, or with ``fitted`` the ties of new people to those nodes."""
     if isinstance(network, pd.DataFrame):
         if is_matrix(network):
-            return read_labelled_matrix(network, square)
-        return read_edge_list(network)
+            return read_labelled_matrix(network, square=fitted is None)
+        form = as_form(network, missing, fitted)
+        return read_edge_list(network, missing) if form is None else read_form(form, missing)
     if is_graph(network):
-        return read_graph(network)
+        return read_graph(network, missing, allowed)
     if isinstance(network, np.ndarray) or sparse.issparse(network):
         return read_array(network)
     raise TypeError(
-        "network must be an edge-list or adjacency DataFrame, a NumPy or SciPy matrix or a "
-        f"networkx graph, not {type(network).__name__}. Read a file with pandas.read_csv, or put "
-        "pairs in pandas.DataFrame(pairs, columns=['source', 'target'])."
+        "network must be an edge-list or adjacency DataFrame, a NumPy or SciPy matrix, a networkx "
+        f"graph or a pattern of columns of data, not {type(network).__name__}. Read a file with "
+        "pandas.read_csv, or put pairs in "
+        "pandas.DataFrame(pairs, columns=['source', 'target'])."
     )
 
 
@@ -56,7 +68,7 @@ def own_nodes(given: Nominations) -> pd.Index:
             f"The network has ids that differ only in case or leading zeros: {listing(alike)}. "
             "Spell each node one way or, if they are different nodes, list them all in data."
         )
-    if given.form != "edge list":
+    if given.form in ("graph", "directed graph"):
         return given.ids
     keys = [id_key(label) for label in given.ids]
     order: Any = [(0, key) if isinstance(key, int) else (1, str(key)) for key in keys]
@@ -64,17 +76,26 @@ def own_nodes(given: Nominations) -> pd.Index:
 
 
 def read_network(
-    given: Nominations, nodes: pd.Index, rule: str | None, missing_ties: Any
+    given: Nominations,
+    table: Table,
+    answers: Answers,
+    rule: str | None,
+    missing_ties: Any,
+    allowed: frozenset[str],
 ) -> tuple[Network, list[str]]:
-    """The network among ``nodes``, and notes on how it was read."""
-    size = len(nodes)
+    """The network among the table's nodes, and notes on how it was read."""
+    nodes, size = table.nodes, len(table.nodes)
     require_within(size, "nodes in a network", "The model", "Fit a part of the network.")
     roster = Roster(nodes)
+    refuse_shifted_ids(given, table)
+    refuse_codes_that_are_ids(given, roster)
     place = _match(given, roster)
     hidden_pairs, silent = read_missing_ties(roster, missing_ties)
     notes = [*given.notes, *_account_for_absentees(given, nodes, place, silent)]
     pairs = place[given.ties]
     named, unknown = pair_matrix(pairs, size), pair_matrix(place[given.unknown], size)
+    if "two-mode" not in allowed:
+        refuse_two_modes(given, named, nodes)
     loops = int((pairs[0] == pairs[1]).sum())
     if loops:
         notes.append(f"Ties of a node to itself are left out ({loops:,}).")
@@ -93,6 +114,9 @@ def read_network(
     missing = hidden + (unknown if rule == "directed" else unknown + unknown.T)
     if rule is None:
         require_no_direction(given, nodes, named > missing, absent > missing, unknown > hidden)
+    if missing_ties is None:
+        one_way = rule is not None and given.form != "graph"
+        refuse_absent_people(given, place, nodes, answers, one_way)
     # Keeping a half-seen pair only when the seen half settles it would keep ties and lose
     # non-ties (or the reverse), which biases socialities. So the whole pair is unobserved.
     if overruled := named.multiply(missing).nnz:
@@ -111,12 +135,6 @@ def read_network(
     if rule == "directed" and ties.nnz and not (ties > ties.T).nnz:
         notes.append("Every nomination is returned. An undirected model may suit better.")
     return Network(_canonical(ties), _canonical(missing), rule == "directed"), notes
-
-
-def pair_matrix(pairs: np.ndarray, size: int) -> sparse.csr_array:
-    """Pairs as a boolean matrix with an empty diagonal."""
-    pairs = pairs[:, pairs[0] != pairs[1]]
-    return sparse.csr_array((np.ones(pairs.shape[1], dtype=bool), tuple(pairs)), (size, size))
 
 
 def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) -> sparse.csr_array:
@@ -149,6 +167,8 @@ def require_no_direction(
         problem = "The matrix is not symmetric"
         if named.nnz and not named.multiply(named.T).nnz:
             problem += " (if only one triangle is filled in, use ties='either')"
+    elif given.form == "nomination form":
+        problem = "Not every nomination is returned"
     else:
         problem = "The edge list has some pairs both ways and others one way"
         if one_way.nnz == named.nnz:
@@ -197,10 +217,17 @@ def _match(given: Nominations, roster: Roster) -> np.ndarray:
             f"and data has {listing(roster.ids, 4)}. Name the column of ids with id=."
             + (" To match by position, pass network.to_numpy()." if given.form == "matrix" else "")
         )
+    if strangers.tolist() == [0] and given.form != "nomination form":
+        raise ValueError(
+            "The network has a node 0, and data has none. If the network counts from 0 and data "
+            "from 1, add 1 to the network's ids. If 0 means nobody, drop those ties. If it is a "
+            "node, add its row to data."
+        )
     raise ValueError(
         f"The network has {counted(len(strangers), 'node')} with no row in data: "
         f"{listing(strangers)}. Add rows for them (their answers may be blank), or remove them "
         "from the network. If the ids are in a column of data, name it with id=."
+        + (" A code for nobody goes in missing_values." if given.form == "nomination form" else "")
     )
 
 

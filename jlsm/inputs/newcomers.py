@@ -12,18 +12,19 @@ from jlsm.inputs.answers import answered, stack_answers
 from jlsm.inputs.checked import Answers, Covariate, Dataset, Item, TieTerm
 from jlsm.inputs.columns import code_levels, level_key, read_groups, read_numbers
 from jlsm.inputs.covariates import refuse_gaps
+from jlsm.inputs.forms import names_columns, read_form_in
 from jlsm.inputs.ids import Roster, as_index, group_ids, infer_id_column, require_table
 from jlsm.inputs.labels import listing
 from jlsm.inputs.matrices import read_labelled_matrix
 from jlsm.inputs.missing import blank_out, refuse_undeclared_codes
 from jlsm.inputs.network import (
     apply_rule,
-    pair_matrix,
     read_nominations,
     refuse_ids_as_header,
     require_no_direction,
 )
-from jlsm.inputs.nominations import Nominations
+from jlsm.inputs.network_doubts import refuse_codes_that_are_ids
+from jlsm.inputs.nominations import Nominations, pair_matrix
 from jlsm.inputs.pair_covariates import extend_pair_term
 from jlsm.inputs.tables import LongTable, Table, reopen
 from jlsm.memory import require_memory
@@ -78,8 +79,13 @@ def read_newcomers(
         known, new = pd.RangeIndex(len(known)), pd.RangeIndex(len(new)) + len(known)
         cells = network.toarray() if sparse.issparse(network) else network
         given = read_labelled_matrix(pd.DataFrame(cells, new, known), square=False)
+    elif names_columns(network):
+        if table.id is None and dataset.nodes.name in table.columns:
+            table = Table(data, table.columns.find(dataset.nodes.name, "id"), table.missing)
+        given, new = read_form_in(table, network, known), table.nodes
     else:
-        given = read_nominations(network, square=False)
+        allowed = frozenset(dataset.reading.get("allow", ()))
+        given = read_nominations(network, table.missing, allowed, known)
         if table.id is None and given.ids is not None:
             strangers = given.ids[Roster(known).locate(given.ids) < 0]
             table = Table(data, infer_id_column(data, strangers), table.missing)
@@ -191,6 +197,7 @@ def _ties(
     known, size, directed = len(fitted), len(everyone), rule == "directed"
     roster = Roster(everyone)
     refuse_ids_as_header(given, roster)
+    refuse_codes_that_are_ids(given, roster)
     place = roster.require(given.ids, "network", "the fit or in data")
 
     def across(pairs: np.ndarray) -> Any:
@@ -204,8 +211,17 @@ def _ties(
         row, column = (np.isin(np.arange(size), ids) for ids in np.split(place, [given.rows]))
         covered[0] = np.outer(row[known:], column[:known])
         covered[1] = np.outer(column[known:], row[:known])
+    elif given.form == "nomination form":
+        asked = np.isin(np.arange(size), place[np.setdiff1d(given.respondents, given.declined)])
+        covered[0], covered[1] = asked[known:, None], asked[:known]
+        if rule in ("either", "both") and not covered[1].any():
+            raise ValueError(
+                f"With ties={rule!r}, a tie also depends on whom the fitted people name, which the "
+                "new people's own nominations do not show. Give an edge list of the nominations "
+                "in both directions, which is taken as complete, or fit with ties='directed'."
+            )
     if not covered.any():
-        raise ValueError("The matrix has no cell between a new person and a fitted node.")
+        raise ValueError("The network has no pair of a new person and a fitted node.")
     if not directed and not covered.any(axis=(1, 2)).all():
         # One block, of new against fitted nodes, holds the undirected ties themselves.
         named, unknown, covered = named + named.T, unknown + unknown.T, covered | covered[::-1]

@@ -10,11 +10,11 @@ from scipy import sparse
 
 from jlsm.inputs.checked import TieTerm
 from jlsm.inputs.covariates import refuse_constant
-from jlsm.inputs.edge_lists import pair_labels
 from jlsm.inputs.ids import Roster
 from jlsm.inputs.labels import clean, listing
 from jlsm.inputs.matrices import label_rows, matrix_labels, numbers_of, require_square
 from jlsm.inputs.missing import blank_out, refuse_undeclared_codes
+from jlsm.inputs.nominations import pair_labels
 from jlsm.inputs.tables import Table
 from jlsm.memory import require_memory
 

@@ -141,7 +141,7 @@ def test_the_printed_model_says_what_was_done(form, note):
         (edges(PAIRS, friend=[1, 0, 1]), "'friend'.*call it weight"),
         (edges(PAIRS).set_axis(["target", "origin"], axis=1), "Call them source and target"),
         (csv("7,8\n7,9\n9,10"), "header=None"),
-        (csv("id,friend1,friend2\n7,8,9\n9,10,"), "one column a nomination.*melt"),
+        (csv("id,friend1,friend2\n7,8,9\n9,10,"), "Not every nomination is returned"),
         (csv("source;target\n7;8"), "Check sep="),
         (sparse.csr_array((30_001, 30_001)), "the limit is 30,000"),
     ],
