@@ -31,7 +31,8 @@ def read_edge_values(
     names = [tidy(label).casefold() for label in columns.columns]
     place = next((names.index(name) for name in WEIGHTS if name in names), None)
     loops = listed.ties[0] == listed.ties[1]
-    weight, notes = np.ones(len(columns)), []
+    weight = np.ones(len(columns))
+    notes: list[str] = []
     if place is not None:
         weight[~loops], notes = _read_weight(
             columns.iloc[~loops, place], listed, ~loops, missing, insist
@@ -45,7 +46,7 @@ def read_edge_values(
             unused.append(label)
             continue
         doubt = None if at == place else rows.stacked(values) or _signed(values, rows.tied)
-        doubt = doubt or rows.all_pairs(values) or (place is None and _tie_like(values))
+        doubt = doubt or rows.all_pairs(values) or (_tie_like(values) if place is None else None)
         if doubt:
             raise ValueError(f"The network's {plain(label)!r} {doubt} {insist}")
         if at != place and values.found:

@@ -152,7 +152,11 @@ def as_form(
             if index.name is None and not nominees(form, missing).isin(index).all():
                 continue
             sure = sure and form.isna().any(axis=None)
-        if form is by_first and len(marks) > 1 and _is_grouped(form.iloc[:, 0]):
+        if (
+            form is by_first
+            and marks[1:]
+            and (marks[:2] == ["low"] * 2 or _is_grouped(form.iloc[:, 0]))
+        ):
             raise _unclear(frame)  # Row numbers, and then an edge list.
         if sure and (len(marks) > 1 or (form is frame and (index.name or not whole))):
             return form
@@ -166,7 +170,8 @@ def as_form(
 def _is_grouped(column: pd.Series) -> bool:
     """Whether equal values come in runs, as the senders of an edge list do."""
     places = pd.factorize(column.head(1000).dropna().astype(str))[0]
-    return np.count_nonzero(np.diff(places) == 0) >= max(5, len(places) / 3)
+    runs = np.count_nonzero(np.diff(places)) + 1
+    return bool(len(places) - runs >= 5 and runs <= 1.2 * (places.max() + 1))
 
 
 def _stems(labels: Any) -> list[str]:
@@ -219,26 +224,29 @@ def _marks(
     pool = as_index(map(id_key, pool))
     numeric = pool.dtype.kind in "iu"
     roster, marks = Roster(pool.sort_values() if numeric else pool), {}
-    for name, column in form.items():
-        column = blank_out(column, missing.of(name))
-        places = roster.locate(column[~is_blank(column)])
-        found = places[places >= 0]
-        if not len(places):
+    columns = [blank_out(column, missing.of(name)) for name, column in form.items()]
+    places = np.array([roster.locate(column) for column in columns])
+    # Nominations in the order of the class list put the lowest ids first.
+    steps = np.diff(places, axis=0)[(places[1:] >= 0) & (places[:-1] >= 0)]
+    ascending = len(steps) >= _ENOUGH and (steps > 0).all()
+    for column, located in zip(columns, places, strict=True):
+        found, filled = located[located >= 0], np.count_nonzero(~is_blank(column))
+        if not filled:
             continue
-        if len(found) < share * len(places):
-            marks[name] = "other"
+        if len(found) < share * filled:
+            marks[column.name] = "other"
         elif numeric and len(found) < _ENOUGH:
-            marks[name] = "ids" if len(form) >= _ENOUGH or form.shape[1] > 2 else "few"
-        elif numeric and _crowd(found, len(pool)):
-            marks[name] = "low"
+            marks[column.name] = "ids" if len(form) >= _ENOUGH or len(columns) > 2 else "few"
+        elif numeric and not ascending and _crowd(found, len(pool)):
+            marks[column.name] = "low"
         else:
-            marks[name] = "ids"
+            marks[column.name] = "ids"
     return marks
 
 
 def _crowd(places: np.ndarray, size: int) -> bool:
     varied = len(np.unique(places)) >= min(len(places) / 4, 15)
-    return not varied or np.quantile(places, 0.9) < 0.45 * size
+    return not varied or bool(np.quantile(places, 0.9) < 0.45 * size)
 
 
 def _unclear(frame: pd.DataFrame) -> ValueError:

@@ -1,5 +1,7 @@
 """Networks that can be read, but that likely mean something else, are refused."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -28,7 +30,7 @@ def refuse_shifted_ids(given: Nominations, table: Table) -> None:
         return
     # A form that stands in data takes its senders from these very row numbers.
     in_data = given.form == "nomination form" and np.array_equal(given.ids[: len(rows)], rows)
-    keys = [*map(id_key, given.ids[np.unique(given.ties[1])] if in_data else given.ids)]
+    keys: list[Any] = [*map(id_key, given.ids[np.unique(given.ties[1])] if in_data else given.ids)]
     if not keys or not all(isinstance(key, int) and key > 0 for key in keys):
         return
     if np.isin(np.array(keys) - 1, rows).mean() > 0.5:

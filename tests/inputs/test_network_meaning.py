@@ -212,6 +212,7 @@ def test_absent_people_are_not_counted_as_naming_nobody():
         ),
         (SLOTS, PEOPLE.join(FORM), {}),
         (FORM, PEOPLE, {}),
+        (pd.DataFrame(np.sort(FORM), FORM.index, SLOTS), PEOPLE, {}),
         (FORM.rename_axis(None), PEOPLE, {}),
         (FORM.reset_index(), PEOPLE, {}),
         (FORM.reset_index().set_index("pupil", drop=False), PEOPLE, {}),
