@@ -193,10 +193,10 @@ def _marks_among_senders(
     form: pd.DataFrame, missing: MissingCodes, fitted: pd.Index | None
 ) -> dict[Hashable, str]:
     """``_marks``, or none unless the index has one row a person, but for a few second forms."""
-    head = form.index[:1000].to_flat_index().dropna()
-    if form.shape[1] == 0 or head.nunique() < 0.9 * len(head):
-        return {}
+    senders = form.index.to_flat_index().dropna()
     try:
+        if form.shape[1] == 0 or senders.nunique() < 0.9 * len(senders):
+            return {}
         return _marks(form, _pool(group_ids(form.index)[1], fitted), missing)
     except (TypeError, ValueError):  # Lists and huge floats are not ids.
         return {}

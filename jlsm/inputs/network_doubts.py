@@ -83,6 +83,9 @@ def _numbered_apart(nodes: pd.Index, sends: np.ndarray, receives: np.ndarray) ->
 
 def _is_bipartite(ties: sparse.csr_array) -> bool:
     """Whether there are many cycles, all even. Trees and sparse networks have none by chance."""
+    hubs = ties[np.argsort(np.diff(ties.indptr))[-20:]]
+    if (hubs @ ties).multiply(hubs).nnz:  # A triangle settles it quickly.
+        return False
     groups = connected_components(ties, directed=False)[0]
     if ties.nnz // 2 - ties.shape[0] + groups < 10:
         return False
