@@ -116,7 +116,10 @@ class Simulation:
         from jlsm.model import JLSM
 
         names = vars(self).keys() - {"complete_data", "truth"}
-        return JLSM(**{name: getattr(self, name) for name in names} | options)
+        arguments = {name: getattr(self, name) for name in names} | options
+        if arguments["network"] is not None and arguments.get("missing_ties") is None:
+            arguments["missing_ties"] = []  # Simulated people without ties truly have none.
+        return JLSM(**arguments)
 
     def __repr__(self) -> str:
         ties = "no network" if self.network is None else f"{len(self.network):,} ties"

@@ -284,3 +284,11 @@ def test_new_people_are_scored_from_their_own_nominations():
         assert np.isnan(scored.received).all()
     with pytest.raises(ValueError, match="both directions"):
         read_newcomers(read("pal*", SURVEY, ties="either"), new, "pal*")
+
+
+def test_simulated_people_without_answers_or_ties_are_not_absent():
+    survey = jlsm.simulate(nodes=30, items=3, dimension=1, seed=1)
+    first = survey.data.index[0]
+    network = survey.network[(survey.network != first).all(axis=1)]
+    data = survey.data.drop(first).reindex(survey.data.index)
+    assert survey.model(network=network, data=data).dataset.network.missing.nnz == 0
