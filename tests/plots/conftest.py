@@ -36,4 +36,5 @@ def fit():
     attributes = " + ".join(f"{term}(`{name}`)" for term, name in zip(terms, AWKWARD, strict=True))
     options = {"ties": "directed", "missing_values": {"team": [99], "age": [99]}}
     model = jlsm.JLSM(simulated.network, attributes, data, dimension=2, **options)
-    return model.fit(chains=2, draws=100, warmup=100, seed=1, n_jobs=1, progress=False)
+    with pytest.warns(jlsm.ConvergenceWarning):
+        return model.fit(chains=2, draws=100, warmup=100, seed=1, n_jobs=1, progress=False)
