@@ -72,7 +72,8 @@ def test_a_dask_cluster_gives_the_same_draws(short_fit):
     assert_same_draws(fit, short_fit)
 
 
-def test_the_default_run_stops_once_it_has_converged(capsys):
+def test_the_default_run_stops_once_it_has_converged(capsys, monkeypatch):
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     fit = SIMULATED.model().fit(seed=1)
     table = fit.diagnostics().drop("dimension")
     assert fit.converged
