@@ -12,6 +12,7 @@ from jlsm import fitting
 from jlsm.inputs.checked import Dataset
 from jlsm.inputs.dataset import check_specification, read_dataset
 from jlsm.inputs.describe import describe
+from jlsm.inputs.units import refuse_raw_scale
 from jlsm.posterior.fit import Fit
 from jlsm.priors import Priors
 from jlsm.sampler.problem import build_problem
@@ -98,7 +99,12 @@ class JLSM:
         }
         self._read = partial(read_dataset, network, attributes, **options)
         ready = data is not None or check_specification(attributes, network=network, **options)
-        self._dataset = self._read(data=data) if ready else None
+        self._dataset = self._checked(data) if ready else None
+
+    def _checked(self, data: pd.DataFrame | None) -> Dataset:
+        dataset = self._read(data=data)
+        refuse_raw_scale(dataset, self.priors)
+        return dataset
 
     def _specify(self, dimension: int | str, priors: Priors | None) -> None:
         self._fixed = fitting.whole_or_auto("dimension", dimension, 0, fitting.MOST_DIMENSIONS)
@@ -131,7 +137,7 @@ class JLSM:
         if not hasattr(self, "_read"):
             raise ValueError("This model has its data already. Build a new one for other data.")
         model = copy(self)
-        model._dataset = self._read(data=data)
+        model._dataset = self._checked(data)
         return model
 
     def __repr__(self) -> str:

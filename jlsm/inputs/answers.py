@@ -7,10 +7,16 @@ import numpy as np
 import pandas as pd
 
 from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Answers, Item
-from jlsm.inputs.columns import Coded
+from jlsm.inputs.checked import Answers, Item, Network
+from jlsm.inputs.columns import Coded, read_groups, read_ordered_levels, read_two_levels
 from jlsm.inputs.labels import listing, plain
-from jlsm.inputs.missing import blank_out, refuse_undeclared_codes
+from jlsm.inputs.linkage import refuse_unlinked
+from jlsm.inputs.missing import blank_out, refuse_codes_beside_a_scale, refuse_undeclared_codes
+from jlsm.inputs.nonanswers import refuse_nonanswers
+from jlsm.inputs.normality import refuse_skewed_scales, refuse_wild_values
+from jlsm.inputs.polarity import is_arbitrary, refuse_unkeyed_scales
+from jlsm.inputs.redundancy import refuse_copies, refuse_totals
+from jlsm.inputs.sample import Sample
 from jlsm.inputs.tables import Table
 
 
@@ -19,6 +25,7 @@ def read_column(column: pd.Series, codes: list[Any] | None, read: Any, levels: A
     values, labels = read(blank_out(column, codes), levels)
     if levels is None and codes != []:
         refuse_undeclared_codes(column.name, values, labels)
+        refuse_codes_beside_a_scale(column.name, values, labels, read is read_groups)
     return values, labels
 
 
@@ -27,11 +34,16 @@ def read_items(
 ) -> tuple[tuple[Item, ...], Answers]:
     """Read each wanted (name, family, declared levels)."""
     items, observed, empty, constant = [], [], [], []
+    arbitrary, labelled = {}, []
     columns = table.item_columns([name for name, _, _ in wanted])
     for (name, family, declared), (nodes, column) in zip(wanted, columns, strict=True):
-        values, levels = read_column(
-            column, table.item_codes(name), FAMILIES[family].read, declared
-        )
+        read, codes = FAMILIES[family].read, table.item_codes(name)
+        values, levels = read_column(column, codes, read, declared)
+        if declared is None and any(isinstance(level, str) for level in levels):
+            if read is read_two_levels and is_arbitrary(column, levels):
+                arbitrary[name] = levels
+            elif read is read_ordered_levels and codes != []:
+                labelled.append(len(items))
         observed.append(answered(nodes, values))
         values = observed[-1][1]
         if not values.size:
@@ -40,7 +52,32 @@ def read_items(
             constant.append(name)
         items.append(FAMILIES[family].adapted(Item(plain(name), family, levels), values))
     _refuse_uninformative(empty, constant, table.item is not None)
-    return tuple(items), stack_answers(observed)
+    refuse_unkeyed_scales(arbitrary)
+    answers = stack_answers(observed)
+    if labelled:
+        refuse_nonanswers(items, labelled, Sample(items, answers))
+    return tuple(items), answers
+
+
+def refuse_misleading(
+    items: Sequence[Item],
+    answers: Answers,
+    network: Network | None,
+    nodes: pd.Index,
+    allowed: frozenset[str],
+) -> None:
+    """Refuse answers that can be read, but whose fit would mislead."""
+    if not items:
+        return
+    sample = Sample(items, answers)
+    if "non-normal" not in allowed:
+        refuse_wild_values(items, answers, nodes)
+        refuse_skewed_scales(items, answers, sample)
+    if "redundant" not in allowed:
+        refuse_copies(items, answers)
+        refuse_totals(items, sample)
+    if "unlinked" not in allowed:
+        refuse_unlinked(items, answers, network, len(nodes))
 
 
 def answered(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

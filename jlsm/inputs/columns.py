@@ -13,10 +13,10 @@ import pandas as pd
 
 from jlsm.inputs.labels import clean, distinct, fold, listing
 from jlsm.inputs.limits import require_within
+from jlsm.inputs.polarity import order_two_labels
 
 Coded = tuple[np.ndarray, tuple[Any, ...]]
 
-_YES = {True, "yes", "y", "t", "ja", "oui", "si", "sí", "sim", "是"}
 _MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", ".", "-", "?"}
 _WITH_COMMA = re.compile(r"[+-]?[\d. ]*,[\d,.]+")
 _TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|-?\d+ days?)([ T,].*)?")
@@ -62,7 +62,7 @@ def read_counts(column: pd.Series, levels: Sequence[Any] | None = None) -> Coded
 
 
 def read_two_levels(column: pd.Series, levels: Sequence[Any] | None = None) -> Coded:
-    """Read two values. The larger, the true or yes, or else the later one is level 1."""
+    """Read two values. The larger, the affirming, or else the later one is level 1."""
     if levels is not None and len(levels) != 2:
         raise ValueError(
             f"Column {column.name!r} is binary, so levels= needs two values, not {len(levels)}."
@@ -76,7 +76,8 @@ def read_two_levels(column: pd.Series, levels: Sequence[Any] | None = None) -> C
             )
         if len(levels) == 1 and len(_categories(column)) == 2:
             levels = _categories(column)
-        levels = sorted(levels, key=(lambda v: fold(v) in _YES) if _text(levels) else None)
+        if len(levels) == 2:
+            levels = order_two_labels(column, levels) if _text(levels) else sorted(levels)
     return code_levels(column, levels)
 
 

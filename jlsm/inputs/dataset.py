@@ -8,7 +8,7 @@ import pandas as pd
 
 from jlsm.families import FAMILIES
 from jlsm.inputs.allowances import read_allowances
-from jlsm.inputs.answers import read_items, stack_answers
+from jlsm.inputs.answers import read_items, refuse_misleading, stack_answers
 from jlsm.inputs.checked import Covariate, Dataset, Item, TieTerm
 from jlsm.inputs.collinearity import refuse_collinear_covariates, refuse_collinear_terms
 from jlsm.inputs.covariates import read_covariate, read_tie_term
@@ -154,6 +154,7 @@ def read_dataset(
         refuse_collinear_terms(terms, len(table.nodes))
         checked = replace(checked, terms=tuple(terms))
         notes += network_notes
+    refuse_misleading(items, answers, checked, table.nodes, allowed)
     reading = table.record() | {
         "attributes": attributes,
         "tie_covariates": tie_covariates,

@@ -1,6 +1,7 @@
 """How a model's data were read, in words."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,20 @@ def describe(dataset: Dataset) -> str:
     if dataset.notes:
         lines += ["Notes:", *(f"  {note}" for note in dataset.notes)]
     return "\n".join(lines)
+
+
+def binary_codings(dataset: Dataset) -> Iterator[str]:
+    """Which level counts as 1, for the binary items whose levels are not 0 and 1."""
+    names: dict[tuple, list] = {}
+    for item in dataset.items:
+        if FAMILIES[item.family].read is read_two_levels and tuple(item.levels) != (0, 1):
+            names.setdefault(tuple(item.levels), []).append(item.name)
+    for levels, some in names.items():
+        yield f"In {listing(some, most=_MOST_LINES)}: {_keying(levels)}."
+
+
+def _keying(levels: tuple[Any, ...]) -> str:
+    return f"{levels[1]!r} counts as 1, {levels[0]!r} as 0"
 
 
 def _network_lines(dataset: Dataset, network: Network) -> list[str]:
@@ -107,8 +122,7 @@ def _coding(dataset: Dataset, group: list[int]) -> str:
         return f"from {values.min():g} to {values.max():g}" if values.size else ""
     read = FAMILIES[item.family].read
     if read is read_two_levels:
-        zero, one = map(repr, item.levels)
-        text = "0, 1" if (zero, one) == ("0", "1") else f"{one} counts as 1, {zero} as 0"
+        text = "0, 1" if repr(item.levels) == "(0, 1)" else _keying(item.levels)
     elif read is read_ordered_levels:
         text = " < ".join(map(repr, item.levels))
     else:

@@ -12,6 +12,7 @@ from jlsm.inputs.labels import clean, distinct, fold, listing, plain, tidy
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _OTHER_CODES = [66, 77, 88, 96, 97, 98, 666, 777, 888, 996, 997, 998, 7777, 8888, 9997, 9998]
 _CODES = np.array([*_NINES, *_OTHER_CODES, *(-c for c in [7, 8, 9, *_NINES, *_OTHER_CODES])])
+_EMPTY_BY_DESIGN = 9
 
 
 @dataclass(frozen=True)
@@ -86,25 +87,49 @@ def refuse_undeclared_codes(
     far = (abs(codes) >= margin * max(abs(rest).max(), 1)) | (
         (codes < 0) & (rest.min() >= 0) & (bool(levels) | (margin == 3))
     )
-    found = codes[far].tolist()
-    if levels and not found:
-        found, rest = _beside_a_short_scale(sorted(rest.tolist()))
-    if found:
-        found = [clean(code) for code in found]
-        way_out = way_out or (
-            f"If that means no answer, pass missing_values={found}. If it is real, pass "
-            f"missing_values={{{plain(name)!r}: []}}."
-        )
-        raise ValueError(
-            f"{noun} {name!r} has {listing(found)}, far outside its other values "
-            f"({np.min(rest):g} to {np.max(rest):g}). {way_out}"
-        )
+    if far.any():
+        _refuse_codes(name, codes[far], rest, way_out, noun)
 
 
-def _beside_a_short_scale(levels: list[float]) -> tuple[list[float], Any]:
-    """A 9 after a whole scale that ends by 5, or a -1 before one that starts at 1."""
-    scale = [level for level in levels if level not in (-1, 9)]
-    if len(scale) < 3 or scale[0] not in (0, 1) or np.ptp(np.diff([scale[0] - 1, *scale])):
-        return [], levels
-    odd = {9: scale[-1] <= 5, -1: scale[0] == 1}
-    return [level for level in levels if odd.get(int(level))], scale
+def refuse_codes_beside_a_scale(
+    name: Hashable, values: np.ndarray, levels: tuple[Any, ...], groups: bool = False
+) -> None:
+    """Refuse a 7, 8 or 9 that a gap parts from a short scale, or small negatives before a 1."""
+    values = values[~np.isnan(values)]
+    if levels:
+        if any(isinstance(level, str) for level in levels):
+            return
+        values = np.array(levels, dtype=float)[values.astype(int)]
+    if not values.size or abs(values).max() > 9 or (values % 1).any():
+        return
+    uses = np.bincount(values.astype(int) + 9)
+    found = np.flatnonzero(uses) - 9
+    runs = np.split(found, np.flatnonzero(np.diff(found) > 1) + 1)
+    scale = max(runs, key=lambda run: (run[-1] >= 0 and run[0] < 7, len(run)))
+    below, above = found[found < scale[0]], found[found > scale[-1]]
+    if len(scale) < 2 or (below >= 0).any() or (above < 7).any():
+        return
+    whole = bool(levels) and len(scale) >= 3 and scale[0] in (0, 1)
+    for codes, end in ((below[::-1], scale[0]), (above, scale[-1])):
+        # A scale such as -2, -1, 1, 2 only lacks a midpoint.
+        if not codes.size or (codes[0] < 0 and (end < 0 or len(codes) > len(scale) - 2)):
+            continue
+        customary = whole and (codes.tolist() == [-1] or (codes.tolist() in ([9], [8, 9]) and end <= 5))
+        # About how many answers the gap would hold if the values ran on through it.
+        lacking = (abs(codes[0] - end) - 1) * np.sqrt(uses[end + 9] * uses[codes + 9].sum())
+        if customary or (lacking >= _EMPTY_BY_DESIGN and not groups):
+            _refuse_codes(name, np.sort(codes), scale)
+
+
+def _refuse_codes(
+    name: Hashable, codes: np.ndarray, rest: np.ndarray, way_out: str = "", noun: str = "Column"
+) -> None:
+    found = [clean(code) for code in codes]
+    way_out = way_out or (
+        f"If that means no answer, pass missing_values={found}. If it is real, pass "
+        f"missing_values={{{plain(name)!r}: []}}."
+    )
+    raise ValueError(
+        f"{noun} {name!r} has {listing(found)}, far outside its other values "
+        f"({rest.min():g} to {rest.max():g}). {way_out}"
+    )

@@ -8,6 +8,7 @@ from html import escape
 import pandas as pd
 
 from jlsm.inputs.checked import Dataset
+from jlsm.inputs.describe import binary_codings
 from jlsm.posterior.interpretation import Interpreting
 from jlsm.posterior.item_analysis import ItemAnalysis
 
@@ -138,6 +139,7 @@ def _describe_data(dataset: Dataset) -> Iterator[str]:
         counts = Counter(item.family for item in dataset.items)
         families = ", ".join(f"{count:,} {family}" for family, count in counts.items())
         yield f"{len(dataset.items):,} items ({families}), {len(dataset.answers.node):,} answers."
+        yield from binary_codings(dataset)
 
 
 def as_text(table: pd.DataFrame) -> pd.DataFrame:
