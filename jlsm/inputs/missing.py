@@ -114,7 +114,9 @@ def refuse_codes_beside_a_scale(
         # A scale such as -2, -1, 1, 2 only lacks a midpoint.
         if not codes.size or (codes[0] < 0 and (end < 0 or len(codes) > len(scale) - 2)):
             continue
-        customary = whole and (codes.tolist() == [-1] or (codes.tolist() in ([9], [8, 9]) and end <= 5))
+        customary = whole and (
+            codes.tolist() == [-1] or (codes.tolist() in ([9], [8, 9]) and end <= 5)
+        )
         # About how many answers the gap would hold if the values ran on through it.
         lacking = (abs(codes[0] - end) - 1) * np.sqrt(uses[end + 9] * uses[codes + 9].sum())
         if customary or (lacking >= _EMPTY_BY_DESIGN and not groups):

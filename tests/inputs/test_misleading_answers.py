@@ -152,7 +152,9 @@ def test_derived_columns(derive, missing):
 
 def test_a_gaussian_mean_is_named_and_not_one_of_its_parts():
     data = scores().assign(x8=lambda d: d.iloc[:, :3].mean(axis=1))
-    refused("'x8' follows from 'x0', 'x1', 'x2', as", "gaussian('x*')", data, {"allow": "redundant"})
+    refused(
+        "'x8' follows from 'x0', 'x1', 'x2', as", "gaussian('x*')", data, {"allow": "redundant"}
+    )
 
 
 def test_the_number_right_in_a_long_sparse_test():
@@ -205,7 +207,9 @@ def test_one_long_tail_is_read(seed):
 
 @pytest.mark.parametrize("data", [scores() + 170, scores() * 300, scores() / 100])
 def test_raw_priors_need_values_near_one(data):
-    refused("'x0'.*standardize=True", "x0 + x1", data, {"allow": "raw-scale"}, priors=Priors.paper())
+    refused(
+        "'x0'.*standardize=True", "x0 + x1", data, {"allow": "raw-scale"}, priors=Priors.paper()
+    )
     assert read("x0 + x1", data, priors=Priors.paper(standardize=True)).items
     with pytest.raises(ValueError, match="raw-scale"):
         JLSM(attributes="x0 + x1", priors=Priors.paper()).fit(data)
