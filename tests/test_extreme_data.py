@@ -46,7 +46,8 @@ def test_separable_items_and_a_single_one(update):
     data["level"] = 1 + 4 * side
     data.loc[:1, "level"] = [2, 4]
     fit = checked_fit(
-        JLSM(None, "binary(a, b, c, rare) + ordinal(level)", data), network_update=update
+        JLSM(None, "binary(a, b, c, rare) + ordinal(level)", data, allow="redundant"),
+        network_update=update,
     )
     predicted = fit.predict_attributes()
     # The first two people's levels contradict their other answers.
@@ -71,7 +72,7 @@ def test_an_outlier_of_1e9_spoils_only_its_own_item(update, priors):
     simulated = simulate(60, 8, dimension=1, seed=2)
     data = simulated.data.copy()
     data.iloc[0, 0] = 1e9
-    options = {"dimension": 1, "priors": priors}
+    options = {"dimension": 1, "priors": priors, "allow": ["non-normal", "raw-scale"]}
     fit = checked_fit(simulated.model(data=data, **options), network_update=update)
     clean = simulated.model(attributes="gaussian('y[2-8]')", **options).fit(**SHORT)
     assert (fit.predict_ties() - clean.predict_ties()).abs().max(axis=None) < 0.1
@@ -92,6 +93,6 @@ def test_nearly_identical_continuous_items():
     rng = np.random.default_rng(5)
     trait = rng.normal(size=(200, 1))
     data = pd.DataFrame(trait + rng.normal(0, [1e-6, 1e-6, 1, 1], (200, 4)), columns=list("abcd"))
-    fit = checked_fit(JLSM(None, "a + b + c + d", data))
+    fit = checked_fit(JLSM(None, "a + b + c + d", data, allow="redundant"))
     assert fit.dimension == 1
     assert fit.communalities().to_numpy().ravel() == pytest.approx([1, 1, 0.5, 0.5], abs=0.1)

@@ -33,7 +33,8 @@ def read_items(
     table: Table, wanted: Sequence[tuple[Hashable, str, Any]]
 ) -> tuple[tuple[Item, ...], Answers]:
     """Read each wanted (name, family, declared levels)."""
-    items, observed, empty, constant = [], [], [], []
+    items: list[Item] = []
+    observed, empty, constant = [], [], []
     arbitrary, labelled = {}, []
     columns = table.item_columns([name for name, _, _ in wanted])
     for (name, family, declared), (nodes, column) in zip(wanted, columns, strict=True):

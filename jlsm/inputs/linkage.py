@@ -32,7 +32,9 @@ def refuse_unlinked(
     )
     if len(booklets) > 1:
         first, second = (
-            listing((items[at].name for at in np.flatnonzero(group[people:] == booklet)), most=4)
+            listing(
+                (items[int(at)].name for at in np.flatnonzero(group[people:] == booklet)), most=4
+            )
             for booklet in booklets[:2]
         )
         raise ValueError(

@@ -56,7 +56,7 @@ def refuse_totals(items: Sequence[Item], sample: Sample) -> None:
         for family, own in enumerate(members[place]):
             summed, count = sums[rows, family] - own * total, given[rows, family] - own
             if _is_sum_or_mean(total, summed, count):
-                whole = np.flatnonzero(members[:, family])
+                whole = np.flatnonzero(members[:, family]).tolist()
                 _refuse(items[place], [items[part] for part in whole if part != place])
         closeness = abs(scaled.T @ scaled[:, [place]].toarray()[:, 0])
         closeness[place] = 0
@@ -130,7 +130,10 @@ def _is_sum_or_mean(total: np.ndarray, summed: np.ndarray, count: np.ndarray) ->
 
 
 def _is_rounding(left: np.ndarray, total: np.ndarray) -> bool:
-    step, spread = np.diff(np.unique(total)).min(), total.std()
+    # One wild row would make any two columns agree, measured against their SD.
+    distances = abs(total - np.median(total))
+    spread = min(total.std(), 2 * np.median(distances[distances > 0]))
+    step = np.diff(np.unique(total)).min()
     return bool(left.std() <= np.clip(step, 1e-4 * spread, 0.06 * spread))
 
 

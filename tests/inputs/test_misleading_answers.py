@@ -81,7 +81,7 @@ def test_an_order_against_the_words_is_refused():
 
 def test_the_summary_says_which_label_counts_as_one():
     model = JLSM(attributes="binary('x*')", data=worded("unsolved", "solved"), dimension=1)
-    fit = model.fit(seed=1, chains=1, warmup=20, draws=20, progress=False, max_time=600)
+    fit = model.fit(seed=1, chains=1, warmup=20, draws=20, progress=False)
     assert "'solved' counts as 1" in fit.summary()
 
 
@@ -197,6 +197,12 @@ def test_wild_values(columns, value):
 @pytest.mark.parametrize("data", [np.exp(scores()), 6 - ratings((0.4, 1, 1.5, 2))])
 def test_skewed_scales(data):
     refused(r"skewed.*ordinal\(\)", "x0 + x1 + x2 + x3", data, {"allow": "non-normal"})
+
+
+def test_continuous_is_the_way_out():
+    data = np.exp(2 * scores())
+    data.loc[17, ["x2", "x5"]] = 1e9
+    assert len(read("continuous('x*')", data).items) == 8
 
 
 @pytest.mark.parametrize("seed", range(5))
