@@ -12,7 +12,6 @@ from jlsm.inputs.labels import clean, distinct, fold, listing, plain, tidy
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _OTHER_CODES = [66, 77, 88, 96, 97, 98, 666, 777, 888, 996, 997, 998, 7777, 8888, 9997, 9998]
 _CODES = np.array([*_NINES, *_OTHER_CODES, *(-c for c in [7, 8, 9, *_NINES, *_OTHER_CODES])])
-_EMPTY_BY_DESIGN = 9
 
 
 @dataclass(frozen=True)
@@ -117,9 +116,10 @@ def refuse_codes_beside_a_scale(
         customary = whole and (
             codes.tolist() == [-1] or (codes.tolist() in ([9], [8, 9]) and end <= 5)
         )
-        # About how many answers the gap would hold if the values ran on through it.
-        lacking = (abs(codes[0] - end) - 1) * np.sqrt(uses[end + 9] * uses[codes + 9].sum())
-        if customary or (lacking >= _EMPTY_BY_DESIGN and not groups):
+        # About how many answers the gap would hold if the values ran on. Tails thin out fast.
+        lacking = min(abs(codes[0] - end) - 1, 3) * np.sqrt(uses[end + 9] * uses[codes + 9].sum())
+        # Values from 0 are often counts, whose tails have gaps.
+        if customary or (lacking >= (14 if scale[0] == 0 else 9) and not groups):
             _refuse_codes(name, np.sort(codes), scale)
 
 

@@ -159,7 +159,7 @@ def test_a_gaussian_mean_is_named_and_not_one_of_its_parts():
 
 def test_the_number_right_in_a_long_sparse_test():
     data = (scores(people=80, items=400) > 0) * 1
-    data = data.mask(holes(data, 0.7)).assign(right=lambda d: d.sum(axis=1))
+    data = data.mask(holes(data, 0.7)).copy().assign(right=lambda d: d.sum(axis=1))
     rows = data.rename_axis("who").reset_index().melt("who").dropna()
     columns = {"id": "who", "item": "variable", "answer": "value"}
     formula = "right ~ binary('x*', levels=[0, 1])"
