@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlsm.draws import Draws
+from jlsm.inputs.allowances import ALLOWANCES
 from jlsm.inputs.checked import Dataset
 from jlsm.inputs.pairs import read_pairs
 from jlsm.memory import require_memory
@@ -119,6 +120,9 @@ class Simulation:
         arguments = {name: getattr(self, name) for name in names} | options
         if arguments["network"] is not None and arguments.get("missing_ties") is None:
             arguments["missing_ties"] = []  # Simulated people without ties truly have none.
+        if "data" not in options:
+            # Simulated answers are meant, whatever chance makes them look like.
+            arguments = {"allow": ALLOWANCES, "missing_values": []} | arguments
         return JLSM(**arguments)
 
     def __repr__(self) -> str:
