@@ -176,8 +176,8 @@ class Plotting(Summarising, Predicting, Curves):
         color
             As for ``plot_map``.
         rotation, target
-            As for ``loadings``. "auto" is oblimin, or varimax if the items hardly measure some
-            factor. It is none for one factor, fewer items than factors, or over 300 items.
+            As for ``loadings``. "auto" is oblimin, or none for one factor, fewer items than
+            factors, or over 300 items.
         checks : Checks or bool
             A result of ``check()``; True to run it; or False to leave the checks out.
         """

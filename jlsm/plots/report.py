@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -22,8 +21,6 @@ from jlsm.posterior.summary import Section
 if TYPE_CHECKING:
     from jlsm.plots.plotting import Plotting
 
-# Below this share of the items' variance, an oblique rotation has nothing to place a factor by.
-_HARDLY_MEASURED = 0.01
 # Beyond this many items, rotations and tables of every parameter are neither quick nor read.
 _MOST_ANALYSED_ITEMS = 300
 _WORST_QUANTITIES = 8
@@ -55,15 +52,8 @@ def build_report(
 
 
 def _rotation(fit: "Plotting") -> str | None:
-    if not 2 <= fit.dimension <= len(fit.dataset.items) <= _MOST_ANALYSED_ITEMS:
-        return None
-    return "varimax" if _hardly_measured(fit) else "oblimin"
-
-
-def _hardly_measured(fit: "Plotting") -> bool:
-    """Whether some direction of the latent space explains almost nothing of the items."""
-    loadings = fit.loadings(standardized=True).to_numpy()
-    return np.linalg.eigvalsh(loadings.T @ loadings)[0] < _HARDLY_MEASURED * len(loadings)
+    rotatable = 2 <= fit.dimension <= len(fit.dataset.items) <= _MOST_ANALYSED_ITEMS
+    return "oblimin" if rotatable else None
 
 
 def _picture(

@@ -1,7 +1,8 @@
 """Put all draws in one frame of reference, leaving every tie logit and item predictor as it was.
 
 The likelihood cannot tell positions from shifted or rotated ones. With no network it cannot tell
-them from any invertible linear image either, so there they are also whitened.
+them from any invertible linear image either. The factors are each draw's whitened positions,
+rotated to one reference. With a network, raw units then give each its strength in the ties.
 """
 
 from dataclasses import dataclass, replace
@@ -56,13 +57,17 @@ class Frame:
     Attributes
     ----------
     centre, covariance : the mean and the covariance of the raw positions
-    turn : aligned positions are ``(position - centre) @ turn``
+    to_standard : ``(position - centre) @ to_standard`` are uncorrelated factors of unit variance
+    scale : (factor,), what the factors are multiplied by in raw units
+    turn : like ``to_standard * scale``, but orthogonal with a network, so that it keeps the logits
     item_sd : (row,), the standard deviation of an item on its link scale, residual included
     tie_variance : the variance of a tie on the logit scale, residual included
     """
 
     centre: np.ndarray
     covariance: np.ndarray
+    to_standard: np.ndarray
+    scale: np.ndarray
     turn: np.ndarray
     item_sd: np.ndarray
     tie_variance: np.ndarray
@@ -104,9 +109,11 @@ def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
         group = np.flatnonzero(count == size)
         for block in blocks(len(group), reference.size):
             chosen = group[block]
-            turn = _procrustes(outlines(chosen, size), reference[:, :size])
-            if not has_network:
-                turn = matrix_power(frame.covariance[chosen, :size, :size], -0.5) @ turn
+            axes = procrustes(outlines(chosen, size), reference[:, :size])
+            covariance = frame.covariance[chosen, :size, :size]
+            frame.to_standard[chosen, :size, :size] = turn = matrix_power(covariance, -0.5) @ axes
+            if has_network:
+                turn, frame.scale[chosen, :size] = _raw_axes(matrix_power(covariance, 0.5) @ axes)
             frame.turn[chosen, :size, :size] = turn
     if not has_network:
         draw, column = np.nonzero(np.arange(frame.turn.shape[-1]) >= count[:, None])
@@ -134,6 +141,19 @@ def align(draws: Draws, frame: Frame) -> Draws:
     )
 
 
+def _raw_axes(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Orthogonal axes near the factors' ``directions`` among raw positions, and their lengths.
+
+    They are made orthogonal from the longest down, as a short axis would be swamped by any part
+    of a long one.
+    """
+    order = np.argsort(-(directions**2).sum(axis=-2), axis=-1)
+    ordering = np.eye(directions.shape[-1])[order]
+    axes = np.linalg.qr(directions @ ordering.mT).Q @ ordering
+    lengths = (axes * directions).sum(axis=-2)
+    return axes * np.where(lengths < 0, -1, 1)[:, None], np.abs(lengths)
+
+
 def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     """Each draw's moments, in a frame that turns nothing yet."""
     position, loading, sociality = map(joined, (draws.position, draws.loading, draws.sociality))
@@ -141,6 +161,8 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     frame = Frame(
         centre=np.einsum("dnf->df", position, dtype=float) / nodes,
         covariance=np.empty((total, width, width)),
+        to_standard=np.tile(np.eye(width), (total, 1, 1)),
+        scale=np.ones((total, width)),
         turn=np.tile(np.eye(width), (total, 1, 1)),
         item_sd=np.empty((total, len(rows.item)), dtype=np.float32),
         tie_variance=np.full(total, LOGISTIC_VARIANCE),
@@ -183,17 +205,19 @@ class _Outlines:
         root = matrix_power(frame.covariance[chosen, :size, :size], 0.5)
         return np.concatenate([position, loading], axis=1) @ root
 
-    def separated(self, reference: np.ndarray) -> np.ndarray:
-        """The reference on axes that set the ties' factors apart from the items', largest first.
+    def principal(self, chosen: np.ndarray, size: int) -> np.ndarray:
+        """The draws' consensus, largest factor first, on the ties' principal axes if there are any.
 
-        Principal axes would blend a factor of the ties alone with an equally large one of the
-        items alone. These are the axes of the raw loadings' size less the share in the ties.
+        On other axes a tie's logit would need products of different factors, and raw positions
+        could not be both uncorrelated and true to the ties.
         """
-        ties, items = (part.T @ part for part in np.split(reference, [len(self.nodes)]))
-        if not (ties.any() and items.any()):
+        outlines = self(chosen, size)
+        reference = _consensus(outlines)
+        if not len(self.nodes):
             return reference
-        to_raw = matrix_power(ties / np.linalg.norm(ties, 2), -0.25)
-        reference = reference @ np.linalg.eigh(to_raw @ items @ to_raw - ties).eigenvectors
+        axes = procrustes(outlines, reference)
+        strength = axes.mT @ self.frame.covariance[chosen, :size, :size] @ axes
+        reference = reference @ np.linalg.eigh(strength.mean(axis=0)).eigenvectors
         return reference[:, np.argsort(-(reference**2).sum(axis=0))]
 
     def signed(self, reference: np.ndarray) -> np.ndarray:
@@ -205,7 +229,7 @@ class _Outlines:
 def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.ndarray:
     """The usual draw's factors, followed by what draws with more factors add to them."""
     usual = evenly(np.flatnonzero(count == dimension), _REFERENCE_DRAWS)
-    main = outlines.separated(_consensus(outlines(usual, dimension)))
+    main = outlines.principal(usual, dimension)
     larger = evenly(np.flatnonzero(count > dimension), _REFERENCE_DRAWS)
     reference = np.pad(main, [(0, 0), (0, count.max() - dimension)])
     if len(larger):
@@ -213,7 +237,7 @@ def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.nda
         for size in np.unique(count[larger]):
             here = count[larger] == size
             outline = outlines(larger[here], size)
-            outline = outline @ _procrustes(outline, reference[:, :size])
+            outline = outline @ procrustes(outline, reference[:, :size])
             extra[here, :, : size - dimension] = outline[..., dimension:]
         reference[:, dimension:] = _consensus(extra)
     return outlines.signed(reference)
@@ -223,11 +247,11 @@ def _consensus(outlines: np.ndarray) -> np.ndarray:
     """The generalised Procrustes mean, on its principal axes with the largest first."""
     mean = outlines[-1]
     for _ in range(_REFERENCE_ROUNDS):
-        mean = (outlines @ _procrustes(outlines, mean)).mean(axis=0)
+        mean = (outlines @ procrustes(outlines, mean)).mean(axis=0)
     return mean @ np.linalg.eigh(mean.T @ mean).eigenvectors[:, ::-1]
 
 
-def _procrustes(outlines: np.ndarray, reference: np.ndarray) -> np.ndarray:
+def procrustes(outlines: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """The orthogonal matrices that bring each outline nearest to the reference."""
     left, _, right = np.linalg.svd(outlines.mT @ reference)
     return left @ right

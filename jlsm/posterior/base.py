@@ -16,7 +16,7 @@ from jlsm.posterior.alignment import (
     joined_draws,
     modal_dimension,
 )
-from jlsm.posterior.factor_view import FactorView, aligned_view, rotated_view
+from jlsm.posterior.factor_view import FactorView, rotated_view, standard_view
 from jlsm.posterior.item_rows import ItemRows
 
 if TYPE_CHECKING:
@@ -86,10 +86,14 @@ class Posterior:
         It uses the draws that have ``dimension`` factors. The zeros of a smaller draw would shrink
         the loadings, and a larger draw shares their signal with a factor that no table shows.
         """
-        view = self._aligned_view
+        view = self._standard_view
         if rotation is None and target is None:
             view = view.thinned(count)
-            return view.whitened() if standardized else view
+            return (
+                view
+                if standardized
+                else view.rescaled(self.frame.scale[view.chosen, : self.dimension])
+            )
         if target is not None or not isinstance(rotation, str):
             return rotated_view(view, self.item_rows, self.frame, rotation, target).thinned(count)
         if rotation not in self._rotated_views:
@@ -98,7 +102,7 @@ class Posterior:
         return self._rotated_views[rotation].thinned(count)
 
     @cached_property
-    def _aligned_view(self) -> FactorView:
+    def _standard_view(self) -> FactorView:
         chosen = np.flatnonzero(self.draws.dimension == self.dimension)
         loading = joined(self.draws.loading)
-        return aligned_view(loading, self.item_rows, self.frame, chosen, self.dimension)
+        return standard_view(loading, self.item_rows, self.frame, chosen, self.dimension)

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jlsm.posterior.alignment import Frame, evenly, matrix_power
+from jlsm.posterior.alignment import Frame, evenly
 from jlsm.posterior.item_rows import ItemRows
+from jlsm.posterior.measured import measured_directions, split_space
 from jlsm.posterior.rotation import ROTATIONS, pattern, rotate_draws
 
 # Each draw is rotated by an optimiser; this many leave a twentieth of a posterior sd in a mean.
 _ROTATED_DRAWS = 400
-# Items measure a factor if its squared mean loadings are this many times their variance.
-_MEASURED = 2
 
 
 def factor_names(count: int) -> pd.Index:
@@ -62,15 +61,20 @@ class FactorView:
             covariance=turn.mT @ self.covariance @ turn,
         )
 
-    def whitened(self) -> "FactorView":
-        """The nearest view whose factors are uncorrelated, with unit variance."""
-        return self.turned(matrix_power(self.covariance, -0.5))
+    def rescaled(self, scale: np.ndarray) -> "FactorView":
+        """The same axes, with positions multiplied by ``scale``, shaped (draw, factor)."""
+        return self.turned(scale[:, None] * np.eye(len(self.factors)))
+
+    @property
+    def tie_weights(self) -> np.ndarray:
+        """The matrices with which ``position @ tie_weights @ position`` enters a tie's logit."""
+        return np.linalg.inv(self.to_position.mT @ self.to_position)
 
 
-def aligned_view(
+def standard_view(
     loading: np.ndarray, rows: ItemRows, frame: Frame, chosen: np.ndarray, dimension: int
 ) -> FactorView:
-    """The first ``dimension`` aligned factors, given the raw ``loading`` of all draws."""
+    """The first ``dimension`` factors at unit variance, given the raw ``loading`` of all draws."""
     return FactorView(
         factors=factor_names(dimension),
         chosen=chosen,
@@ -78,13 +82,13 @@ def aligned_view(
         to_position=np.eye(loading.shape[-1], dimension),
         loading=rows.contrast(loading[chosen, :, :dimension], axis=1),
         covariance=frame.covariance[chosen, :dimension, :dimension],
-    ).turned(frame.turn[chosen, :dimension, :dimension])
+    ).turned(frame.to_standard[chosen, :dimension, :dimension])
 
 
 def rotated_view(
     view: FactorView, rows: ItemRows, frame: Frame, rotation: Any, target: Any
 ) -> FactorView:
-    """``view`` with unit-variance factors, rotated on the standardised loadings."""
+    """The standard ``view``, rotated within the part of the space that the items measure."""
     if not isinstance(rotation, str | None) or rotation not in (None, *ROTATIONS):
         raise ValueError(f"rotation must be None or one of {ROTATIONS}, not {rotation!r}.")
     if (rotation in ("target", "orthogonal_target")) != (target is not None):
@@ -92,39 +96,36 @@ def rotated_view(
             'A target table and rotation="target" (or "orthogonal_target") go together: '
             "give both or neither."
         )
-    size = len(view.factors)
-    if len(rows.item) < size:
-        raise ValueError(
-            f"A rotation of {size} factors needs at least {size} items, and this fit has "
-            f"{len(rows.item)}. Use rotation=None."
-        )
-    view = view.thinned(_ROTATED_DRAWS).whitened()
-    if target is not None:
-        target = _read_target(target, rows.labels, view.factors)
-        view = replace(view, factors=target.columns.rename("factor"))
-        target = target.to_numpy()
+    if not len(view.factors):
+        return view
+    if not len(rows.item):
+        raise ValueError("A rotation needs items, and this fit has none. Use rotation=None.")
+    view = view.thinned(_ROTATED_DRAWS)
     standardised = view.loading.astype(float) / frame.item_sd[view.chosen, :, None]
-    # Loadings that are only noise would send a factor somewhere else in every draw.
-    signal, noise = (
-        (standardised.mean(axis=0) ** 2).sum(axis=0),
-        standardised.var(axis=0).sum(axis=0),
-    )
-    measured = (signal > _MEASURED * noise) | (target is not None)
-    order, count = np.argsort(~measured, kind="stable"), measured.sum()
-    turn = np.tile(np.eye(size)[:, order], (len(view.chosen), 1, 1))
+    directions, count = measured_directions(standardised)
+    if target is not None:
+        target = _read_target(target, rows.labels, view.factors, count)
+        count = target.shape[1]
+        spare = view.factors.drop(target.columns, errors="ignore")[::-1]
+        names = [*target.columns, *spare[: len(view.factors) - count][::-1]]
+        view = replace(view, factors=pd.Index(names, name="factor"))
+        target = target.to_numpy()
+    turn = split_space(standardised, directions, count, view.tie_weights)
     if count:
-        turn[..., :count] @= rotate_draws(standardised[..., measured], str(rotation), target)
+        turn[..., :count] @= rotate_draws(standardised @ turn[..., :count], str(rotation), target)
     return view.turned(turn)
 
 
-def _read_target(target: Any, items: pd.Index, factors: pd.Index) -> pd.DataFrame:
-    if np.shape(target) != (len(items), len(factors)):
+def _read_target(target: Any, items: pd.Index, factors: pd.Index, measured: int) -> pd.DataFrame:
+    least, most = max(measured, 1), min(len(factors), len(items))
+    if np.shape(target) not in [(len(items), count) for count in range(least, most + 1)]:
         raise ValueError(
-            f"The target needs one row an item and one column a factor, {len(items)} by "
-            f"{len(factors)}, but its shape is {np.shape(target)}. NaN leaves a loading free."
+            "The target needs one row an item and one column for each factor that the items "
+            f"measure, {len(items)} by {least}, but its shape is {np.shape(target)}. It can have "
+            f"at most {most} columns. NaN leaves a loading free."
         )
     if not isinstance(target, pd.DataFrame):
-        target = pd.DataFrame(target, index=items, columns=factors)
+        target = pd.DataFrame(target, index=items, columns=factors[: np.shape(target)[1]])
     absent = items[~items.isin(target.index)]
     if len(absent):
         raise ValueError(
@@ -136,6 +137,7 @@ def _read_target(target: Any, items: pd.Index, factors: pd.Index) -> pd.DataFram
     if (numbers.fillna(0) == 0).all().any():
         raise ValueError(
             "Each column of the target needs a non-zero loading, which fixes the factor's sign. "
-            "Give one marker item a value such as 0.7."
+            "Give one marker item a value such as 0.7, or leave out the column of a factor that "
+            "has no items."
         )
     return numbers

@@ -19,8 +19,9 @@ class Interpreting(Tables):
         """The share of variance that each factor explains in the ties and in the items.
 
         Both are on the link scale, residual included, and net of any covariates. ``items`` is
-        the mean over items, so the column adds up to the mean communality. Correlated factors
-        split their common part evenly.
+        the mean squared standardised loading, so the column adds up to the mean communality.
+        Correlated factors also split their common part evenly. A share in the ties depends on
+        the rotation, and is no measure of how alike tied nodes are.
 
         Parameters
         ----------
@@ -33,11 +34,10 @@ class Interpreting(Tables):
             One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks
             has a share of zero.
         """
-        view = self.factor_view(rotation, target=target)
+        view = self.factor_view(rotation, True, target)
         shares = np.zeros((len(view.chosen), len(view.factors), 2))
         if self.dataset.network is not None:
-            # The tie logit is position @ inner @ position in these coordinates.
-            inner = np.linalg.inv(view.to_position.mT @ view.to_position) @ view.covariance
+            inner = view.tie_weights @ view.covariance
             shares[..., 0] = np.einsum("dfg,dgf->df", inner, inner)
             shares[..., 0] /= self.frame.tie_variance[view.chosen, None]
         if self.dataset.items:

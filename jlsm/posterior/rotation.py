@@ -9,13 +9,16 @@ from functools import partial
 
 import numpy as np
 
-from jlsm.posterior.alignment import positive_signs
+from jlsm.posterior.alignment import positive_signs, procrustes
 
 ROTATIONS = ("varimax", "oblimin", "promax", "target", "orthogonal_target")
 _PROMAX_POWER = 4
 _RANDOM_STARTS = 10
+_TOLERANCE = 2e-5
+_MOST_STEPS = 2000
 
-Criterion = Callable[[np.ndarray], tuple[float, np.ndarray]]
+# From loadings (draw, row, factor) to terms that add up to the criterion, and its gradient.
+Criterion = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def rotate_draws(loadings: np.ndarray, rotation: str, target: np.ndarray | None) -> np.ndarray:
@@ -33,9 +36,9 @@ def rotate_draws(loadings: np.ndarray, rotation: str, target: np.ndarray | None)
     random = np.linalg.qr(np.random.default_rng(0).normal(size=(_RANDOM_STARTS, size, size))).Q
     # Both determinants, as a target tells a reflection from a rotation.
     random[::2, :, 0] *= -1
-    solutions = [minimise(mean, start) for start in (np.eye(size), *random)]
-    start, _ = min(solutions, key=lambda solution: solution[1])
-    turns = np.array([minimise(draw, start)[0] for draw in loadings])
+    solutions, values = minimise(mean, np.array([np.eye(size), *random]))
+    start = solutions[values.argmin()]
+    turns, _ = minimise(loadings, np.tile(start, (len(loadings), 1, 1)))
     if target is not None:
         return turns
     if rotation == "promax":
@@ -49,39 +52,61 @@ def pattern(loadings: np.ndarray, turn: np.ndarray) -> np.ndarray:
 
 
 def _minimise(
-    criterion: Criterion, loadings: np.ndarray, start: np.ndarray, oblique: bool
-) -> tuple[np.ndarray, float]:
-    # rotate_factors would build a rows x rows matrix at each step, so we call its optimiser.
-    from statsmodels.multivariate.factor_rotation._gpa_rotation import GPA
-
+    criterion: Criterion, loadings: np.ndarray, starts: np.ndarray, oblique: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Gradient projection from every start at once: the turns, and the criterion's values."""
+    loadings = np.broadcast_to(loadings, (len(starts), *loadings.shape[-2:]))
     # A criterion of order one lets one tolerance serve any number and strength of items.
-    scale = 1 / ((loadings**2).sum(axis=1) ** 2).sum()
+    size = ((loadings**2).sum(axis=-1) ** 2).sum(axis=-1)
+    turns, step = starts.copy(), 1 / size
+    value, slope = _tangent(criterion, loadings, turns, oblique)
+    for _ in range(_MOST_STEPS):
+        steepness = np.linalg.norm(slope, axis=(1, 2))
+        moving = np.flatnonzero(steepness > _TOLERANCE * size)
+        if not len(moving):
+            break
+        trial = turns[moving] - step[moving, None, None] * slope[moving]
+        if oblique:
+            trial /= np.linalg.norm(trial, axis=1, keepdims=True)
+        else:
+            trial = procrustes(trial.mT, np.eye(trial.shape[-1]))
+        new_value, new_slope = _tangent(criterion, loadings[moving], trial, oblique)
+        better = value[moving] - new_value > step[moving] * steepness[moving] ** 2 / 2
+        moved = moving[better]
+        turns[moved], slope[moved] = trial[better], new_slope[better]
+        value[moved] = new_value[better]
+        step[moving] *= np.where(better, 1.5, 0.5)
+    return turns, value
 
-    def scaled(L: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = criterion(L)
-        return scale * value, scale * gradient
 
-    kind = "oblique" if oblique else "orthogonal"
-    with np.errstate(divide="ignore"):  # It logs the gradient's norm, which is 0 for one factor.
-        rotated, _, turn, _ = GPA(loadings, vgQ=scaled, T=start, rotation_method=kind, tol=2e-5)
-    return turn, criterion(rotated)[0]
+def _tangent(
+    criterion: Criterion, loadings: np.ndarray, turns: np.ndarray, oblique: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The criterion, and its gradient in the turn along the turns that are allowed."""
+    inverse = np.linalg.inv(turns).mT
+    rotated = loadings @ inverse
+    terms, gradient = criterion(rotated)
+    slope = -inverse @ (gradient.mT @ rotated)
+    along = turns.mT @ slope
+    blocked = along * np.eye(turns.shape[-1]) if oblique else (along + along.mT) / 2
+    return terms.sum(axis=(1, 2)), slope - turns @ blocked
 
 
-def _varimax(loadings: np.ndarray) -> tuple[float, np.ndarray]:
+def _varimax(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     squares = loadings**2
-    squares -= squares.mean(axis=0)
-    return -float(np.vdot(squares, squares)) / 4, -loadings * squares
+    squares -= squares.mean(axis=-2, keepdims=True)
+    return -(squares**2) / 4, -loadings * squares
 
 
-def _quartimin(loadings: np.ndarray) -> tuple[float, np.ndarray]:
+def _quartimin(loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     squares = loadings**2
-    others = squares.sum(axis=1, keepdims=True) - squares
-    return float(np.vdot(squares, others)) / 4, loadings * others
+    others = squares.sum(axis=-1, keepdims=True) - squares
+    return squares * others / 4, loadings * others
 
 
-def _distance(target: np.ndarray, loadings: np.ndarray) -> tuple[float, np.ndarray]:
+def _distance(target: np.ndarray, loadings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     gap = np.where(np.isnan(target), 0.0, loadings - target)
-    return float(np.vdot(gap, gap)), 2 * gap
+    return gap**2, 2 * gap
 
 
 def _promax(loadings: np.ndarray, varimax: np.ndarray) -> np.ndarray:

@@ -116,13 +116,15 @@ class Tables(Posterior):
         Parameters
         ----------
         rotation : {None, "varimax", "oblimin", "promax", "target", "orthogonal_target"}
-            Each draw is rotated, on its standardised loadings. Rotated factors have unit variance,
-            and an oblique rotation gives the pattern matrix.
+            Each draw is rotated, on its standardised loadings, within the part of the space that
+            the items measure. Rotated factors have unit variance, and an oblique rotation gives
+            the pattern matrix.
         standardized : bool
             Give factors and items unit variance, the items on their link scale. Otherwise a
             loading is a slope on the link scale, or in a Gaussian item's own units.
         target : DataFrame or array, optional
-            Standardised loadings to rotate toward, item by factor. NaN leaves one free.
+            Standardised loadings to rotate toward, item by factor. NaN leaves one free. Factors
+            that have no items need no column.
         interval : float, optional
             The probability of an equal-tailed interval, such as 0.9.
 

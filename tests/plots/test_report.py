@@ -104,7 +104,7 @@ def test_a_converged_fit_starts_with_the_data(tmp_path):
         ({"items": (), "counts": [2, 2, 3]}, "Rotation: none", 3),
         ({"items": (Item("ሰላም 喜欢\x00", "gaussian"),)}, "Rotation: none", 5),
         ({"items": ordinal_items(4), "loading": [[1, 0], [1, 0], [0, 1], [0, 1]]}, "oblimin", 5),
-        ({"items": ordinal_items(3), "loading": [[1, 0]] * 3}, "Rotation: varimax", 5),
+        ({"items": ordinal_items(3), "loading": [[1, 0]] * 3}, "Rotation: oblimin", 5),
     ],
 )
 def test_every_shape_of_model(options, sentence, pictures, tmp_path):

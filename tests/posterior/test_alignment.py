@@ -82,9 +82,11 @@ def test_factors_of_the_ties_alone_and_of_the_items_alone_stand_apart(seed):
         noise=0.01,
         counts=[3, 3, 4],
     )
-    likeness = np.abs(np.corrcoef(fit.positions().T, position.T)[:3, 3:])
+    # Two factors are equally strong in the ties, so only a rotation can part those.
+    assert np.abs(np.corrcoef(fit.positions().T, position[:, 2])[3, :3]).max() > 0.95
+    likeness = np.abs(np.corrcoef(fit.positions("varimax").T, position.T)[:3, 3:])
     assert likeness.max(axis=0).min() > 0.95
-    shares = fit.factors().iloc[likeness.argmax(axis=0)].to_numpy()
+    shares = fit.factors("varimax").iloc[likeness.argmax(axis=0)].to_numpy()
     assert (shares > 0.1).tolist() == [[True, True], [True, False], [False, True]]
     assert (shares < 0.01).sum() == 2
 

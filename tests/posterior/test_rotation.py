@@ -106,9 +106,11 @@ def test_bad_rotations_are_explained(arguments, message):
         simple_structure()[0].loadings(**arguments)
 
 
-def test_rotation_needs_as_many_items_as_factors():
-    with pytest.raises(ValueError, match="at least 3 items"):
-        synthetic(ordinal_items(2), dimension=3)[0].positions("varimax")
+def test_rotation_needs_items_but_not_one_for_each_factor():
+    with pytest.raises(ValueError, match="needs items"):
+        synthetic(())[0].positions("varimax")
+    fit, _ = synthetic(ordinal_items(2), dimension=3, noise=0)
+    assert (fit.factors("varimax")["items"] > 1e-6).tolist() == [True, True, False]
 
 
 def test_factors_that_no_item_measures_stay_out_of_a_rotation():

@@ -21,10 +21,13 @@ def test_tables_are_not_shrunk_by_draws_that_lack_a_factor():
     np.testing.assert_allclose(position @ loading.T, truth.position @ truth.loading.T, atol=0.03)
 
 
-def test_tables_are_the_means_of_the_aligned_draws():
+def test_tables_are_the_means_of_their_draws():
     fit, truth = synthetic(ordinal_items(8))
-    np.testing.assert_allclose(fit.positions(), fit.aligned.position.mean((0, 1)), atol=1e-5)
-    np.testing.assert_allclose(fit.loadings(), fit.aligned.loading.mean((0, 1)), atol=1e-5)
+    view = fit.factor_view()
+    np.testing.assert_allclose(
+        fit.positions(), view.place(fit.sample().position).mean(0), atol=1e-5
+    )
+    np.testing.assert_allclose(fit.loadings(), view.loading.mean(0), atol=1e-5)
     np.testing.assert_allclose(fit.socialities(), truth.sociality, atol=0.03)
 
 
