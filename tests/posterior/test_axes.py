@@ -10,17 +10,19 @@ from tests.posterior.synthetic import ordinal_items, synthetic
 SLOPE = 0.7 / np.sqrt(1 - 0.7**2)
 
 
-def one_scale(r, noise=0.02):
+def one_scale(r, cross_loading=0.0):
     """Two factors of the ties, and a trait that correlates r with the first."""
     scores = np.random.default_rng(5).normal(size=(200, 3))
     weights, spread = np.array([r, 0, np.sqrt(1 - r**2)]), np.array([1, 1, 0.2])
+    loading = np.tile(SLOPE * weights / spread / (scores @ weights).std(), (8, 1))
+    loading[0, 1] = cross_loading
     fit, _ = synthetic(
         ordinal_items(8),
         nodes=200,
         dimension=3,
         position=scores * spread,
-        loading=np.tile(SLOPE * weights / spread, (8, 1)),
-        noise=noise,
+        loading=loading,
+        noise=0.02,
     )
     return fit, scores @ weights
 
@@ -58,7 +60,7 @@ def test_one_factor_holds_the_scale(r, rotation):
     fit, trait = one_scale(r)
     turn = {"rotation": rotation, "target": np.full((8, 1), 0.5) if "target" in rotation else None}
     loadings = fit.loadings(standardized=True, **turn)
-    np.testing.assert_allclose(loadings, [[0.7, 0, 0]] * 8, atol=0.04)
+    np.testing.assert_allclose(loadings, [[0.7, 0, 0]] * 8, atol=0.01)
     assert np.corrcoef(fit.positions(**turn)["F1"], trait)[0, 1] > 0.999
     np.testing.assert_allclose(fit.factor_correlations(**turn), np.eye(3), atol=1e-6)
     shares = fit.factors(**turn)["ties"]
@@ -78,3 +80,8 @@ def test_factors_that_a_target_leaves_out_get_names_of_their_own(name, names):
 def test_loadings_that_are_all_noise_are_not_rotated():
     fit, _ = synthetic(ordinal_items(6), loading=np.zeros((6, 2)))
     np.testing.assert_allclose(fit.positions("oblimin"), fit.positions(None, True), atol=1e-4)
+
+
+def test_a_slight_but_certain_cross_loading_does_not_split_the_scale():
+    loadings = one_scale(0, cross_loading=0.25)[0].loadings("varimax", standardized=True)
+    np.testing.assert_allclose(loadings["F1"], 0.7, atol=0.02)

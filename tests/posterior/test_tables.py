@@ -31,9 +31,12 @@ def test_tables_are_the_means_of_their_draws():
     np.testing.assert_allclose(fit.socialities(), truth.sociality, atol=0.03)
 
 
-def test_intervals_are_quantiles_of_the_aligned_draws():
+def test_intervals_are_quantiles_of_their_draws():
     fit, _ = synthetic(nodes=pd.Index(list("abcdefgh"), name="pupil"))
-    table, draws = fit.positions(interval=0.8), fit.aligned.position[:, :, 2, 1]
+    table, draws = (
+        fit.positions(interval=0.8),
+        fit.factor_view().place(fit.sample().position)[:, 2, 1],
+    )
     assert table.index.names == ["pupil", "factor"]
     expected = [draws.mean(), draws.std(), *np.quantile(draws, [0.1, 0.9])]
     np.testing.assert_allclose(table.loc[("c", "F2")], expected, atol=1e-5)
