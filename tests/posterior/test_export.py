@@ -37,8 +37,9 @@ def test_exported_draws_give_the_raw_logits_and_the_tables():
     sociality, position = posterior["sociality"].values, posterior["position"].values
     found = sociality[..., None] + sociality[..., None, :] + position @ position.mT
     np.testing.assert_allclose(found, logits(fit.draws), atol=2e-5)
+    # Exact logits leave each draw's factors a chance correlation, which the tables remove.
     np.testing.assert_allclose(
-        posterior["loading"].mean(("chain", "draw")), fit.loadings(), atol=1e-5
+        posterior["loading"].mean(("chain", "draw")), fit.loadings(), atol=1e-3
     )
     thresholds = posterior["threshold"].mean(("chain", "draw"))
     np.testing.assert_allclose(thresholds, fit.thresholds(interval=0.9)["mean"])
