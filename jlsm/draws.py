@@ -68,15 +68,15 @@ class Run:
     """How the draws were made.
 
     ``statistics`` maps the names of the export's ``sample_stats`` to (chain, draw) arrays.
-    ``fixed_dimension`` is None when the dimension was inferred. ``stopped`` is "converged",
+    ``dimensions_reached`` are the extremes, warm-up included. ``stopped`` is "converged",
     "draws", "budget", "max_time" or "interrupted". ``warmup`` and ``sweeps`` count one chain's
     sweeps, and one in ``thinning`` of the latter was kept. ``continuation`` holds the arrays that
-    the sampler needs to go on, which mean nothing to anyone else.
+    the sampler needs to go on, by the names of ``sampler.run.continuation``.
     """
 
     statistics: dict[str, np.ndarray]
     start_dimension: tuple[int, ...]
-    fixed_dimension: int | None
+    dimensions_reached: tuple[int, int]
     network_update: str
     seed: int
     warmup: int

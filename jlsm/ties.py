@@ -16,7 +16,7 @@ from scipy.special import expit
 from jlsm.inputs.checked import TieTerm
 from jlsm.numerics.compiling import entry, inlined
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, padded, store, where
-from jlsm.numerics.special import at_least, exp, log
+from jlsm.numerics.special import at_least, exp, log, logistic
 
 
 @inlined
@@ -29,6 +29,13 @@ def _one_plus_odds(logit: Lanes) -> tuple[Lanes, Lanes]:
 def undirected_likelihood(logit: Lanes, tie: Lanes, seen: Lanes) -> tuple[Lanes, Lanes]:
     power, divisor = _one_plus_odds(logit)
     return where(seen, where(tie, logit, 0.0) - power, 0.0), where(seen, divisor, 1.0)
+
+
+@inlined
+def undirected_slopes(logit: Lanes, tie: Lanes, seen: Lanes) -> tuple[Lanes, Lanes]:
+    """The slope in the logit, and the variance of the tie."""
+    chance = where(seen, logistic(logit), 0.0)
+    return where(tie, 1.0, cast(0.0, logit)) - chance, chance - chance * chance
 
 
 @inlined
@@ -75,16 +82,36 @@ def directed_slopes(logit: Lanes, reverse: Lanes, mutual_odds: Any, masks: tuple
 
 
 @entry
-def _each_pair(columns: np.ndarray, directed: bool) -> None:
+def _each_pair(columns: np.ndarray, directed: bool, slopes: bool) -> None:
+    """Results replace the logits, which are the first and the third of the columns."""
     for pair in range(0, columns.shape[1], LANES):
         logit, x = load(columns[0], pair), load(columns[1], pair)
         if directed:
-            reverse, y = load(columns[2], pair), load(columns[3], pair)
+            reverse, y, reciprocity = load(columns[2], pair), load(columns[3], pair), columns[4]
             masks = (x == 1.0, x == x, y == 1.0, y == y)
-            power, divisor = directed_likelihood(logit, reverse, load(columns[4], pair), masks)
+            power, divisor = directed_likelihood(logit, reverse, load(reciprocity, pair), masks)
+            if slopes:
+                slope, back, _, _ = directed_slopes(
+                    logit, reverse, exp(load(reciprocity, pair)), masks
+                )
+                store(columns[2], pair, back)
         else:
             power, divisor = undirected_likelihood(logit, x == 1.0, x == x)
-        store(columns[0], pair, power - log(divisor))
+            if slopes:
+                slope, _ = undirected_slopes(logit, x == 1.0, x == x)
+        store(columns[0], pair, slope if slopes else power - log(divisor))
+
+
+def _on_arrays(slopes: bool, *parts: Any) -> np.ndarray:
+    directed = parts[2] is not None
+    parts = parts if directed else parts[:2]
+    shape = np.broadcast_shapes(*map(np.shape, parts))
+    size = int(np.prod(shape))
+    columns = np.zeros((len(parts), padded(size)))
+    for column, part in zip(columns, parts, strict=True):
+        column[:size].reshape(shape)[...] = part
+    _each_pair(columns, directed, slopes)
+    return columns[:3:2, :size].reshape(1 + directed, *shape)
 
 
 def pair_log_likelihood(
@@ -95,15 +122,14 @@ def pair_log_likelihood(
     reciprocity: Any = None,
 ) -> np.ndarray:
     """The log-likelihood of each pair. NaN marks a direction that was not observed."""
-    directed = reverse_logit is not None
-    parts = (logit, tie, reverse_logit, reverse_tie, reciprocity) if directed else (logit, tie)
-    shape = np.broadcast_shapes(*map(np.shape, parts))
-    size = int(np.prod(shape))
-    columns = np.zeros((len(parts), padded(size)))
-    for column, part in zip(columns, parts, strict=True):
-        column[:size].reshape(shape)[...] = part
-    _each_pair(columns, directed)
-    return columns[0, :size].reshape(shape)
+    return _on_arrays(False, logit, tie, reverse_logit, reverse_tie, reciprocity)[0]
+
+
+def pair_slopes(
+    logit: Any, tie: Any, reverse_logit: Any, reverse_tie: Any, reciprocity: Any
+) -> np.ndarray:
+    """The slopes of ``pair_log_likelihood``, with a first axis of one direction or both."""
+    return _on_arrays(True, logit, tie, reverse_logit, reverse_tie, reciprocity)
 
 
 def tie_probability(logit: Any, reverse_logit: Any = None, reciprocity: Any = None) -> np.ndarray:

@@ -14,6 +14,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from jlsm.numerics.compiling import CHECKS_BOUNDS
+from jlsm.numerics.pointers import locate
+
 LANES = 16
 Lanes = Any
 
@@ -92,10 +95,12 @@ _define(operator.or_, lambda builder, left, right: builder.or_(left, right))
 
 
 def _address(context: Any, builder: Any, source: Any, given: Any, index: Any) -> Any:
-    if isinstance(given, types.Array):
-        source = context.make_array(given)(context, builder, source).data
+    address, left = locate(context, builder, source, given, index)
+    if CHECKS_BOUNDS:
+        with builder.if_then(builder.icmp_signed("<", left, left.type(LANES))):
+            context.call_conv.return_user_exc(builder, IndexError, ("lanes are out of bounds",))
     vector = context.get_value_type(VectorType(given.dtype))
-    return builder.bitcast(builder.gep(source, [index]), vector.as_pointer())
+    return builder.bitcast(address, vector.as_pointer())
 
 
 @intrinsic

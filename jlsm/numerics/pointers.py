@@ -1,13 +1,23 @@
-"""Calls by address, which let one compiled sampler use families that it never heard of."""
+"""Pointers into arrays, and calls by address, which let the sampler use any family.
+
+With bounds checks a pointer is a one-dimensional array, which knows how much room is left.
+"""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 
+from jlsm.numerics.compiling import CHECKS_BOUNDS
+
 Pointer = Any
+
+
+def pointer_type(element: types.Type) -> types.Type:
+    return types.Array(element, 1, "C") if CHECKS_BOUNDS else types.CPointer(element)
 
 
 def address_of(function: Any, *arguments: types.Type) -> int:
@@ -18,15 +28,48 @@ def address_of(function: Any, *arguments: types.Type) -> int:
         return result.library.get_pointer_to_function(result.fndesc.llvm_cfunc_wrapper_name)
 
 
+def locate(context: Any, builder: Any, source: Any, given: Any, index: Any) -> tuple[Any, Any]:
+    """The address of a flat index in an array or pointer, and the count from there on, if known."""
+    if not isinstance(given, types.Array):
+        return builder.gep(source, [index]), None
+    array = context.make_array(given)(context, builder, source)
+    before_start = cgutils.is_neg_int(builder, index)
+    left = builder.select(before_start, index.type(0), builder.sub(array.nitems, index))
+    return builder.gep(array.data, [index]), left
+
+
+def _as_pointer(context: Any, builder: Any, element: Any, address: Any, left: Any) -> Any:
+    if not CHECKS_BOUNDS:
+        return address
+    array = context.make_array(pointer_type(element))(context, builder)
+    size = left.type(element.bitwidth // 8)
+    context.populate_array(array, address, [left], [size], size, meminfo=None)
+    return array._getvalue()
+
+
 @intrinsic
-def pointer(typing: Any, array: Any, index: Any) -> Any:
-    """The place of a flat index in a contiguous array."""
+def pointer(typing: Any, source: Any, index: Any) -> Any:
+    """The place of a flat index in a contiguous array, or that far beyond another pointer."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        return builder.gep(data, [values[1]])
+        place = locate(context, builder, values[0], source, values[1])
+        return _as_pointer(context, builder, source.dtype, *place)
 
-    return types.CPointer(array.dtype)(array, types.intp), emit
+    return pointer_type(source.dtype)(source, types.intp), emit
+
+
+@intrinsic(prefer_literal=True)
+def stack(typing: Any, count: Any, like: Any) -> Any:
+    """Room on the stack for a constant count of numbers, of an array's or pointer's type."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        size = cgutils.intp_t(count.literal_value)
+        with builder.goto_entry_block():
+            room = builder.alloca(context.get_value_type(like.dtype), size)
+        room.align = 64
+        return _as_pointer(context, builder, like.dtype, room, size)
+
+    return pointer_type(like.dtype)(count, like), emit
 
 
 @intrinsic
@@ -39,22 +82,3 @@ def call(typing: Any, address: Any, arguments: Any) -> Any:
         return builder.call(builder.inttoptr(values[0], function.as_pointer()), given)
 
     return types.float64(types.intp, arguments), emit
-
-
-@intrinsic(prefer_literal=True)
-def stack(typing: Any, count: Any, like: Any) -> Any:
-    """Room on the stack for a constant count of numbers, of an array's or pointer's type."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        with builder.goto_entry_block():
-            room = builder.alloca(context.get_value_type(like.dtype), count.literal_value)
-        room.align = 64
-        return room
-
-    return types.CPointer(like.dtype)(count, like), emit
-
-
-@intrinsic
-def advanced(typing: Any, start: Any, count: Any) -> Any:
-    """The pointer ``count`` numbers further on."""
-    return start(start, types.intp), lambda _, builder, __, x: builder.gep(x[0], [x[1]])

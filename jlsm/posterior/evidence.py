@@ -14,7 +14,7 @@ from scipy.special import expit
 from jlsm.draws import Draws
 from jlsm.inputs.checked import Answers, Network, TieTerm
 from jlsm.posterior.predictors import ItemModel, Logits, block_logits, item_predictors
-from jlsm.ties import pair_log_likelihood, tie_probability
+from jlsm.ties import pair_log_likelihood, pair_slopes, tie_probability
 
 
 @dataclass(frozen=True)
@@ -112,18 +112,15 @@ class TieEvidence:
         return pair_log_likelihood(logit, self._sent, back, self._received, reciprocity)
 
     def _slope(self, known: Draws, new: Draws, weight: np.ndarray) -> np.ndarray:
-        """In each direction, its expectation given what was observed, less its probability."""
         logit, back, reciprocity = self._logits(known, new)
-        ways = [(logit, back, self._sent, self._received)]
-        if back is not None:
-            ways.append((back, logit, self._received, self._sent))
-        slopes = []
-        for role, (own, other, tie, returned) in enumerate(ways):
-            probability = tie_probability(own, other, reciprocity)
-            guess = probability if other is None else tie_probability(own + reciprocity * returned)
-            error = np.nan_to_num(np.where(np.isnan(tie), guess, tie) - probability)
-            slopes.append((weight * error) @ _design(known.position, new, role))
-        return np.sum(slopes, axis=0)
+        slopes = pair_slopes(logit, self._sent, back, self._received, reciprocity)
+        return np.sum(
+            [
+                (weight * way) @ _design(known.position, new, role)
+                for role, way in enumerate(slopes)
+            ],
+            0,
+        )
 
     def _information(self, known: Draws, new: Draws) -> np.ndarray:
         logit, back, reciprocity = self._logits(known, new)

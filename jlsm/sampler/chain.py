@@ -2,18 +2,19 @@
 
 import math
 from copy import deepcopy
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from jlsm.sampler.crew import with_crew
 from jlsm.sampler.moves.gibbs import Gibbs
+from jlsm.sampler.moves.learned_priors import Learned, with_learned
 from jlsm.sampler.problem import Problem
 from jlsm.sampler.record import Record
 from jlsm.sampler.schedule import Schedule, stage
 from jlsm.sampler.state import DIMENSION, SWEEP, State, with_capacity
 from jlsm.sampler.sweep import STATISTICS, run_sweeps
-from jlsm.sampler.unpacking import unpack, with_hyperparameters
+from jlsm.sampler.unpacking import unpack
 from jlsm.sampler.workspace import make_workspace
 
 # Rows kept free beyond one sweep's births. A chain that fills them moves to a larger state.
@@ -47,22 +48,22 @@ def advance(
         )
         draws = np.zeros((after - before, len(state.values)), np.float32)
         statistics = np.zeros((after - before, len(STATISTICS)))
-        learned: list[dict[str, Any]] = []
+        learned: list[Learned] = []
         with with_crew(target, make_workspace(target, capacity), threads) as work:
             fixed = (target, state, work, schedule, rng)
             stored = 0 if gibbs else run_sweeps(*fixed, end, thinning, draws, statistics)
             while gibbs and state.counters[SWEEP] < end and state.counters[DIMENSION] <= roomy:
                 factors = layout.spikes + state.counters[DIMENSION]
-                hyperparameters = gibbs.update(state.values, factors, work.double, rng)
+                drawn = gibbs.update(state.values, factors, work.for_value.answers, rng)
                 state.log_likelihood[:] = np.nan
                 rest = (thinning, draws[stored:], statistics[stored:])
                 kept = run_sweeps(*fixed, state.counters[SWEEP] + 1, *rest)
-                learned += [hyperparameters] * kept
+                learned += [drawn] * kept
                 stored += kept
         if stored:
             unpacked = unpack(problem, draws[:stored], statistics[:stored, 0].astype(int))
             sweeps = schedule.warmup + thinning * (before + 1 + np.arange(stored))
             columns = dict(zip(STATISTICS[1:], statistics[:stored, 1:].T, strict=True))
-            unpacked = with_hyperparameters(problem, unpacked, learned)
+            unpacked = with_learned(problem, unpacked, learned)
             records.append(Record(unpacked, columns | {"sweep": sweeps}))
     return Chain(state, rng), records

@@ -4,12 +4,10 @@ import ctypes
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 from jlsm.numerics.compiling import entry
-from jlsm.sampler.layout import Layout
-from jlsm.sampler.likelihood.answers import Room
 from jlsm.sampler.likelihood.posterior import run_stripe
-from jlsm.sampler.pair_data import Pairs
 from jlsm.sampler.problem import Target
 from jlsm.sampler.workspace import Workspace
 
@@ -17,10 +15,10 @@ _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64)
 
 
 @entry
-def _stripe(
-    layout: Layout, pairs: Pairs, factors: int, room: Room, address: int, stripe: int, stripes: int
-) -> float:
-    return run_stripe(layout, pairs, factors, room, address, stripe, stripes)
+def _stripe(target: Target, work: Workspace, factors: int, value: bool, stripe: int) -> float:
+    if value:
+        return run_stripe(target, work, factors, work.for_value, work.proposal, stripe)
+    return run_stripe(target, work, factors, work.for_gradient, work.rounded, stripe)
 
 
 @contextmanager
@@ -35,12 +33,12 @@ def with_crew(target: Target, work: Workspace, threads: int) -> Iterator[Workspa
         return
     failures: list[BaseException] = []
 
-    def run(factors: int, double: int) -> float:
-        shared = (target.layout, target.pairs, factors, work[double], work.passes[double])
+    def run(factors: int, for_value: int) -> float:
+        stripe = partial(_stripe, target, work, factors, bool(for_value))
         try:
             value = 0.0
             # One by one, as the kernel adds them: Python's sum() would round differently.
-            for part in pool.map(lambda s: _stripe(*shared, s, work.stripes), range(work.stripes)):
+            for part in pool.map(stripe, range(work.stripes)):
                 value += part
             return value
         except BaseException as failure:

@@ -14,7 +14,7 @@ from jlsm.numerics.lanes import padded
 SPARSE_BELOW = 0.15
 
 
-class Items(NamedTuple):
+class PackedAnswers(NamedTuple):
     """Item j has ``cells[j]`` cells from ``cell[j]`` on, NaN where there is no answer.
 
     In a full table these are the nodes in order; otherwise ``cell_node`` names them. Each of an
@@ -51,7 +51,9 @@ def _starts(slices: list[slice]) -> np.ndarray:
     return np.array([0, *(part.stop for part in slices)], np.int64)
 
 
-def pack_items(dataset: Dataset, starts: Sequence[Start], is_sparse: bool | None = None) -> Items:
+def pack_items(
+    dataset: Dataset, starts: Sequence[Start], is_sparse: bool | None = None
+) -> PackedAnswers:
     answers, nodes = dataset.answers, len(dataset.nodes)
     observed = np.diff(answers.start).astype(np.int64)
     if is_sparse is None:
@@ -80,7 +82,7 @@ def pack_items(dataset: Dataset, starts: Sequence[Start], is_sparse: bool | None
     order = np.argsort(owner, kind="stable")
     predictors = np.repeat(np.arange(predictor[-1], dtype=np.int32), np.repeat(observed, width))
     names = list(FAMILIES)
-    return Items(
+    return PackedAnswers(
         is_sparse=is_sparse,
         answers=values,
         cell_node=cell_node,

@@ -31,6 +31,8 @@ LOADING_VARIANCE = -1
 
 
 class Layout(NamedTuple):
+    """The model's counts, and then the places that ``of`` works out from them."""
+
     nodes: int
     predictors: int
     roles: int
@@ -38,6 +40,7 @@ class Layout(NamedTuple):
     covariates: int
     offsets: int
     spikes: int
+    own_size: int
     own: int
     head: int
     first_predictor: int
@@ -47,39 +50,30 @@ class Layout(NamedTuple):
     first_factor: int
 
     @classmethod
-    def of(
-        cls,
-        nodes: int,
-        predictors: int,
-        roles: int,
-        terms: int,
-        covariates: int,
-        offsets: int,
-        spikes: int,
-        own_size: int,
-    ) -> "Layout":
-        own = TIE_EFFECTS + terms
-        offset_row = roles + 1 + covariates
+    def of(cls, **counts: int) -> "Layout":
+        own, offset_row = TIE_EFFECTS + counts["terms"], counts["roles"] + 1 + counts["covariates"]
         return cls(
-            nodes,
-            predictors,
-            roles,
-            terms,
-            covariates,
-            offsets,
-            spikes,
-            own,
-            head=padded(own + own_size),
-            first_predictor=padded(nodes),
-            stride=padded(nodes) + padded(predictors) + LANES,
-            ones_row=roles,
+            **counts,
+            own=own,
+            head=padded(own + counts["own_size"]),
+            first_predictor=padded(counts["nodes"]),
+            stride=padded(counts["nodes"]) + padded(counts["predictors"]) + LANES,
+            ones_row=counts["roles"],
             offset_row=offset_row,
-            first_factor=offset_row + offsets,
+            first_factor=offset_row + counts["offsets"],
         )
+
+    @property
+    def columns(self) -> dict[str, slice]:
+        predictors = slice(self.first_predictor, self.first_predictor + self.predictors)
+        return {"node": slice(self.nodes), "predictor": predictors}
+
+    def rows(self, dimension: int) -> int:
+        return self.first_factor + self.spikes + dimension
 
     def length(self, dimension: int) -> int:
         """How much of the vector is in use."""
-        return self.head + (self.first_factor + self.spikes + dimension) * self.stride
+        return self.head + self.rows(dimension) * self.stride
 
 
 @inlined

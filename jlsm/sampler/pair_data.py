@@ -13,7 +13,7 @@ from jlsm.ties import TERM_KINDS, term_values
 _SAMPLED_NODES = 1000
 
 
-class Pairs(NamedTuple):
+class PackedPairs(NamedTuple):
     """``bits[i, word]`` covers sixteen nodes k below i.
 
     Its entries tell whether i is tied to k and whether that was seen, and if the network is
@@ -64,7 +64,7 @@ def _scaled(term: TieTerm, nodes: int) -> tuple[np.ndarray, float, float, float]
     return np.pad(stored, (0, spare)), scale, left, centre
 
 
-def pack_pairs(network: Network | None) -> tuple[Pairs, np.ndarray]:
+def pack_pairs(network: Network | None) -> tuple[PackedPairs, np.ndarray]:
     """The kernel's arrays, and the whole of what each scaled term lost to centring."""
     if network is None:
         network = Network(
@@ -72,7 +72,7 @@ def pack_pairs(network: Network | None) -> tuple[Pairs, np.ndarray]:
         )
     terms = [_scaled(term, network.ties.shape[0]) for term in network.terms]
     stored, scales, centres, losses = zip(*terms, strict=True) if terms else ((),) * 4
-    pairs = Pairs(
+    pairs = PackedPairs(
         bits=pack_bits(network),
         term_kind=np.array([TERM_KINDS.index(term.kind) for term in network.terms], np.int64),
         term_start=np.cumsum([0, *map(len, stored)]),

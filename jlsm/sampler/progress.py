@@ -7,10 +7,11 @@ import numpy as np
 
 from jlsm.draws import Draws, Run
 from jlsm.sampler.chain import Chain
+from jlsm.sampler.continuation import name_states, restore_states
 from jlsm.sampler.plan import Plan
 from jlsm.sampler.problem import Problem
 from jlsm.sampler.record import Record, gather
-from jlsm.sampler.state import HIGHEST, LOWEST, SWEEP, State, first_state
+from jlsm.sampler.state import HIGHEST, LOWEST, SWEEP, first_state
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Progress:
         return draws, Run(
             statistics,
             self.plan.start_dimension,
-            problem.fixed_dimension,
+            (int(reached.min()), int(reached.max())),
             self.plan.network_update,
             self.plan.seed,
             warmup,
@@ -72,10 +73,10 @@ class Progress:
             self.thinning,
             *self.seconds,
             stopped,
-            continuation=self.continuation() | {"dimensions_reached": reached},
+            continuation=self.continuation(problem),
         )
 
-    def continuation(self) -> dict[str, np.ndarray]:
+    def continuation(self, problem: Problem) -> dict[str, np.ndarray]:
         """Everything but the draws, as plain arrays."""
         settings = {
             "plan": asdict(self.plan),
@@ -83,22 +84,21 @@ class Progress:
             "seconds": self.seconds,
             "streams": [chain.rng.bit_generator.state for chain in self.chains],
         }
-        arrays = {
-            f"chain{number}.{name}": part
-            for number, chain in enumerate(self.chains)
-            for name, part in chain.state._asdict().items()
-        }
+        arrays = name_states(problem.target.layout, [chain.state for chain in self.chains])
         return arrays | {"settings": np.frombuffer(json.dumps(settings).encode(), np.uint8)}
 
     @classmethod
-    def resume(cls, continuation: dict[str, np.ndarray], record: Record | None) -> "Progress":
+    def resume(
+        cls, problem: Problem, continuation: dict[str, np.ndarray], record: Record | None
+    ) -> "Progress":
         settings = json.loads(continuation["settings"].tobytes())
         chains = []
-        for number, stream in enumerate(settings["streams"]):
+        for state, stream in zip(
+            restore_states(problem, continuation), settings["streams"], strict=True
+        ):
             rng = np.random.default_rng(0)
             rng.bit_generator.state = stream
-            parts = (continuation[f"chain{number}.{name}"].copy() for name in State._fields)
-            chains.append(Chain(State(*parts), rng))
+            chains.append(Chain(state, rng))
         plan = settings["plan"] | {"start_dimension": tuple(settings["plan"]["start_dimension"])}
         records = tuple((record.at(number),) if record else () for number in range(len(chains)))
         seconds = tuple(settings["seconds"])

@@ -34,14 +34,14 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     families = [FAMILIES[name] for name in {item.family for item in problem.items}]
     needs_steps = not gibbs or any(f.own_prior and not f.augment_draws_own for f in families)
     schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps), sociality=1.0)
-    if problem.priors.factors == "normal-wishart":
+    if problem.specification.learns_covariances:
         return schedule
     return schedule._replace(
         strengths=1.0,
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,
-        jumps=4.0 * (problem.fixed_dimension is None),
+        jumps=4.0 * (problem.specification.dimension is None),
     )
 
 

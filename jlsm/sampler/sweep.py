@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import entry, inlined
 from jlsm.sampler.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.layout import factor_start
-from jlsm.sampler.likelihood.posterior import answer_log_likelihood, copy, tie_log_likelihood
+from jlsm.sampler.likelihood.posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.moves.birth_death import birth_or_death
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale

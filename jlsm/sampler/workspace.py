@@ -7,8 +7,8 @@ from numba import typeof, types
 
 from jlsm.families import FAMILIES
 from jlsm.numerics.lanes import LANES, padded
-from jlsm.numerics.pointers import address_of
-from jlsm.sampler.likelihood.answers import Room, answer_pass
+from jlsm.numerics.pointers import address_of, pointer_type
+from jlsm.sampler.likelihood.answers import AnswerRoom, answer_pass
 from jlsm.sampler.likelihood.network import BUFFER_ROWS, TILE, tie_stripe
 from jlsm.sampler.likelihood.products import BLOCK
 from jlsm.sampler.problem import Target
@@ -18,87 +18,104 @@ STRIPED_FROM = 2000
 STRIPES = 4
 
 
-class Workspace(NamedTuple):
-    """``passes`` has the addresses of the tie and the answer pass, in single and double precision.
+class Passes(NamedTuple):
+    """The addresses of the likelihood's two passes in one precision, and their memory."""
 
-    The pairs are always summed in ``stripes`` parts, so that the threads of a ``crew`` (an
-    address, or zero) change no result.
+    tie_stripe: int
+    answer_pass: int
+    pair_buffer: np.ndarray
+    answers: AnswerRoom
+
+
+class BirthRoom(NamedTuple):
+    """A newborn's positions, the parabolas that it grows along, and its loadings' running sums."""
+
+    positions: np.ndarray
+    pair_buffer: np.ndarray
+    curvatures: np.ndarray
+    nudged: np.ndarray
+    pulls: np.ndarray
+    informations: np.ndarray
+    means: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """Every move builds its candidate in ``proposal``. No buffer's content outlives a move.
+
+    ``rounded`` is the proposal in single precision. The pairs are always summed in ``stripes``
+    parts, each with its row of ``stripe_gradients``, so that the threads of a ``crew`` (an address,
+    or zero) change no result. ``own_priors`` has an address for each family.
     """
 
-    single: Room
-    double: Room
-    passes: tuple[int, int, int, int]
+    for_value: Passes
+    for_gradient: Passes
     own_priors: np.ndarray
     stripes: int
     crew: int
     proposal: np.ndarray
-    midpoint: np.ndarray
-    momentum: np.ndarray
+    rounded: np.ndarray
+    stripe_gradients: np.ndarray
     gradient: np.ndarray
-    first_gradient: np.ndarray
+    prior_precision: np.ndarray
+    momentum: np.ndarray
     inverse_mass: np.ndarray
-    precision: np.ndarray
-    curvatures: np.ndarray
-    nudged: np.ndarray
+    midpoint: np.ndarray
+    first_gradient: np.ndarray
+    birth: BirthRoom
 
 
-def make_room(target: Target, capacity: int, precision: Any, stripes: int = 1) -> Room:
-    layout, items = target.layout, target.items
-    width = padded(layout.first_factor + layout.spikes + capacity)
-    columns = layout.stride * width if items.is_sparse else 0
-    buffer = BUFFER_ROWS * max(stripes * TILE, layout.first_predictor) if layout.roles else 0
-    return Room(
-        values=aligned_zeros(layout.length(capacity), precision),
-        gradient=aligned_zeros(stripes * layout.length(capacity), precision),
-        buffer=aligned_zeros(buffer, precision),
-        slots=aligned_zeros(items.slot[-1] + BLOCK * layout.first_predictor, precision),
-        columns=aligned_zeros(columns, precision),
-        column_gradient=aligned_zeros(columns, precision),
-        kernels=np.zeros(len(FAMILIES), np.int64),
-    )
-
-
-def aligned_zeros(size: int, precision: Any = np.float64) -> np.ndarray:
+def _zeros(size: int, precision: Any = np.float64) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector straddles two."""
     padding = np.zeros(size + LANES, precision)
     skip = -padding.ctypes.data % 64 // padding.itemsize
     return padding[skip : skip + size]
 
 
-def make_workspace(target: Target, capacity: int) -> Workspace:
+def _passes(target: Target, capacity: int, precision: Any, stripes: int) -> Passes:
     layout, items = target.layout, target.items
+    columns = layout.stride * padded(layout.rows(capacity)) if items.is_sparse else 0
+    room = AnswerRoom(
+        slots=_zeros(items.slot[-1] + BLOCK * layout.first_predictor, precision),
+        columns=_zeros(columns, precision),
+        column_gradient=_zeros(columns, precision),
+        kernels=np.zeros(len(FAMILIES), np.int64),
+    )
+    element, whole = typeof(room.slots).dtype, types.intp
+    for code in np.unique(items.family):
+        room.kernels[code] = list(FAMILIES.values())[code].cells_address(element)
+    numbers, singles, doubles = map(pointer_type, (element, types.float32, types.float64))
+    ties = answers = 0
+    if layout.roles:
+        shared = (typeof(layout), typeof(target.pairs), whole, numbers, singles)
+        ties = address_of(tie_stripe, *shared, numbers, whole, whole)
+    if layout.predictors:
+        shared = (typeof(layout), typeof(items), whole, numbers, singles)
+        answers = address_of(answer_pass, *shared, typeof(room), doubles, doubles)
+    return Passes(ties, answers, _zeros(stripes * BUFFER_ROWS * TILE, precision), room)
+
+
+def make_workspace(target: Target, capacity: int) -> Workspace:
+    layout, items, length = target.layout, target.items, target.layout.length(capacity)
     stripes = STRIPES if layout.roles and layout.nodes >= STRIPED_FROM else 1
-    single, double = (make_room(target, capacity, kind, stripes) for kind in ("f4", "f8"))
     own_priors = np.zeros(len(FAMILIES), np.int64)
     for code in np.unique(items.family):
-        addresses = list(FAMILIES.values())[code].sampler_addresses
-        single.kernels[code], double.kernels[code], own_priors[code] = addresses
-
-    whole, doubles = types.intp, types.CPointer(types.float64)
-    passes = [0, 0, 0, 0]
-    for index, room in enumerate((single, double)):
-        numbers = types.CPointer(typeof(room.values).dtype)
-        if layout.roles:
-            shared = (typeof(layout), typeof(target.pairs), whole)
-            passes[index] = address_of(tie_stripe, *shared, *(numbers,) * 3, whole, whole)
-        if layout.predictors:
-            shared = (typeof(layout), typeof(items), whole)
-            passes[2 + index] = address_of(answer_pass, *shared, typeof(room), doubles, doubles)
-    length = layout.length(capacity)
+        own_priors[code] = list(FAMILIES.values())[code].own_prior_address
+    birth = BirthRoom(
+        _zeros(layout.first_predictor, np.float32),
+        _zeros(BUFFER_ROWS * layout.first_predictor * bool(layout.roles), np.float32),
+        _zeros(items.slot[-1], np.float32),
+        _zeros(np.diff(items.slot).max(initial=0), np.float32),
+        *np.zeros((3, layout.predictors)),
+    )
+    vectors = "proposal gradient prior_precision momentum inverse_mass midpoint first_gradient"
     return Workspace(
-        single,
-        double,
-        (passes[0], passes[1], passes[2], passes[3]),
-        own_priors,
-        stripes,
+        for_value=_passes(target, capacity, np.float64, stripes),
+        for_gradient=_passes(target, capacity, np.float32, stripes),
+        own_priors=own_priors,
+        stripes=stripes,
         crew=0,
-        proposal=double.values,
-        midpoint=aligned_zeros(length),
-        momentum=aligned_zeros(length),
-        gradient=aligned_zeros(length),
-        first_gradient=aligned_zeros(length),
-        inverse_mass=aligned_zeros(length),
-        precision=aligned_zeros(length),
-        curvatures=aligned_zeros(items.slot[-1], np.float32),
-        nudged=aligned_zeros(np.diff(items.slot).max(initial=0), np.float32),
+        rounded=_zeros(length, np.float32),
+        stripe_gradients=_zeros(stripes * length, np.float32),
+        birth=birth,
+        **{name: _zeros(length) for name in vectors.split()},
     )

@@ -1,142 +1,142 @@
-"""One pass over the pairs: the log-likelihood in double precision, its gradient in single."""
+"""One pass over the pairs, for the log-likelihood or for its gradient."""
 
 import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
-from jlsm.numerics.lanes import LANES, Lanes, cast, flags, is_double, load, store, total, where
-from jlsm.numerics.pointers import Pointer, advanced, pointer
-from jlsm.numerics.special import log, logistic
-from jlsm.sampler.layout import RECIPROCITY, Layout, factor_start
-from jlsm.sampler.likelihood.products import BLOCK, multiply_block, spread_block
+from jlsm.numerics.lanes import LANES, Lanes, cast, flags, load, store, total
+from jlsm.numerics.pointers import Pointer, pointer
+from jlsm.numerics.special import log
+from jlsm.sampler.layout import RECIPROCITY, Layout, factor_start, row_start
+from jlsm.sampler.likelihood.products import BLOCK, PairRows, Tile, multiply_block, spread_block
 from jlsm.sampler.likelihood.tie_terms import add_terms, weigh_terms
-from jlsm.sampler.pair_data import Pairs
-from jlsm.ties import directed_likelihood, directed_slopes, undirected_likelihood
+from jlsm.sampler.pair_data import PackedPairs
+from jlsm.ties import directed_likelihood, directed_slopes, undirected_likelihood, undirected_slopes
 
 # Columns at a time, so that their positions and gradients stay in the first-level cache.
 TILE = 512
-
-# The buffer has BLOCK rows of slopes, then of curvatures, then of the reverse direction's slopes.
-CURVATURES, _REVERSE = BLOCK, 2 * BLOCK
+# A buffer holds the three parts of ``PairRows``.
 BUFFER_ROWS = 3 * BLOCK
 
 
 @inlined
+def pair_rows(buffer: Pointer, step: int, keeps_curvature: bool) -> PairRows:
+    curvature, reverse = pointer(buffer, BLOCK * step), pointer(buffer, 2 * BLOCK * step)
+    return PairRows(buffer, reverse, curvature, step, np.bool_(keeps_curvature))
+
+
+@inlined
 def _undirected_row(
-    sociality: Pointer, gradient: Pointer, bits: Pointer, place: tuple, row: Pointer, curved: int
+    layout: Layout,
+    values: Pointer,
+    gradient: Pointer,
+    bits: Pointer,
+    node: int,
+    tile: Tile,
+    rows: PairRows,
 ) -> tuple[Lanes, Lanes]:
-    node, start, stop = place
-    running, divisors, own = cast(0.0, row), cast(1.0, row), sociality[node]
-    for other in range(start, stop, LANES):
+    """The likelihood's powers and divisors, or else the sum of the slopes."""
+    sociality, row = row_start(layout, 0), (node - tile.block) * rows.step - tile.start
+    running, divisors, own = cast(0.0, values), cast(1.0, values), values[sociality + node]
+    for other in range(tile.start, tile.stop, LANES):
         word = other // LANES * 2
         tie, seen = flags(bits[word]), flags(bits[word + 1])
-        logit = load(row, other - start) + own + load(sociality, other)
-        if is_double(row):
+        logit = load(rows.forward, row + other) + own + load(values, sociality + other)
+        if for_value(values):
             power, divisor = undirected_likelihood(logit, tie, seen)
             running, divisors = running + power, divisors * divisor
         else:
-            chance = where(seen, logistic(logit), 0.0)
-            slope = where(tie, 1.0, cast(0.0, row)) - chance
-            store(row, other - start, slope)
-            store(gradient, other, load(gradient, other) + slope)
+            slope, curvature = undirected_slopes(logit, tie, seen)
+            store(rows.forward, row + other, slope)
+            add(gradient, sociality + other, slope)
             running += slope
-            if curved:
-                store(row, curved + other - start, chance - chance * chance)
-    if not is_double(row):
-        gradient[node] += total(running)
+            if rows.keeps_curvature:
+                store(rows.curvature, row + other, curvature)
+    if not for_value(values):
+        gradient[sociality + node] += total(running)
     return running, divisors
 
 
 @inlined
 def _directed_row(
-    layout: Layout, values: Pointer, gradient: Pointer, bits: Pointer, place: tuple, rows: tuple
+    layout: Layout,
+    values: Pointer,
+    gradient: Pointer,
+    bits: Pointer,
+    node: int,
+    tile: Tile,
+    rows: PairRows,
+    mutual_odds: float,
+    lopsided: bool,
 ) -> tuple[Lanes, Lanes]:
-    """Single precision leaves the sum of both directions' slopes in the row.
-
-    The reverse row has what pair matrices add to the way back, and gets that direction's slopes.
-    """
-    node, start, stop = place
-    row, reverse_row, curved, mutual_odds, lopsided = rows
-    sender, receiver, reciprocity = layout.head, layout.head + layout.stride, values[RECIPROCITY]
-    running = sent = received = cast(0.0, row)
-    divisors = cast(1.0, row)
+    """The likelihood's powers and divisors, or else the slopes in reciprocity."""
+    sender, receiver, reciprocity = row_start(layout, 0), row_start(layout, 1), values[RECIPROCITY]
+    running = sent = received = cast(0.0, values)
+    divisors, row = cast(1.0, values), (node - tile.block) * rows.step - tile.start
     own_sender, own_receiver = values[sender + node], values[receiver + node]
-    for other in range(start, stop, LANES):
-        word, at = other // LANES * 4, other - start
-        masks = (
-            flags(bits[word]),
-            flags(bits[word + 1]),
-            flags(bits[word + 2]),
-            flags(bits[word + 3]),
-        )
-        logit = load(row, at) + own_sender + load(values, receiver + other)
-        reverse = load(row, at) + own_receiver + load(values, sender + other)
+    for other in range(tile.start, tile.stop, LANES):
+        word, at = other // LANES * 4, row + other
+        tie, seen = flags(bits[word]), flags(bits[word + 1])
+        masks = (tie, seen, flags(bits[word + 2]), flags(bits[word + 3]))
+        logit = load(rows.forward, at) + own_sender + load(values, receiver + other)
+        reverse = load(rows.forward, at) + own_receiver + load(values, sender + other)
         if lopsided:
-            reverse += load(reverse_row, at)
-        if is_double(row):
+            reverse += load(rows.reverse, at)
+        if for_value(values):
             power, divisor = directed_likelihood(logit, reverse, reciprocity, masks)
             running, divisors = running + power, divisors * divisor
         else:
             out, back, mutual, curvature = directed_slopes(logit, reverse, mutual_odds, masks)
-            store(row, at, out + back)
-            store(gradient, receiver + other, load(gradient, receiver + other) + out)
-            store(gradient, sender + other, load(gradient, sender + other) + back)
+            store(rows.forward, at, out + back)
+            add(gradient, receiver + other, out)
+            add(gradient, sender + other, back)
             running, sent, received = running + mutual, sent + out, received + back
             if lopsided:
-                store(reverse_row, at, back)
-            if curved:
-                store(row, curved + at, curvature)
-    if not is_double(row):
+                store(rows.reverse, at, back)
+            if rows.keeps_curvature:
+                store(rows.curvature, at, curvature)
+    if not for_value(values):
         gradient[sender + node] += total(sent)
         gradient[receiver + node] += total(received)
     return running, divisors
 
 
 @kernel
-def pair_block(
+def tile_pass(
     layout: Layout,
-    pairs: Pairs,
+    pairs: PackedPairs,
     factors: int,
     values: Pointer,
     gradient: Pointer,
-    buffer: Pointer,
-    step: int,
-    place: tuple,
-    curved: int,
+    tile: Tile,
+    rows: PairRows,
 ) -> float:
-    """The pairs of BLOCK nodes with a range of earlier nodes. ``place`` is (block, start, stop).
+    """The log-likelihood of a tile, which may be at most TILE wide lest the divisors overflow.
 
-    Double precision returns their log-likelihood, and takes at most a TILE lest the divisors
-    overflow. Single precision adds to the gradient of all but the positions, and leaves the slopes
-    in position·position in rows of the buffer ``step`` apart. Their curvatures go ``curved``
-    numbers further on, unless that is zero.
+    Or else add to the gradient of all but the positions, and leave the slopes in the rows.
     """
-    block, start, stop = place
-    positions = advanced(values, factor_start(layout, 0))
-    multiply_block(positions, factors, layout.stride, block, start, stop, buffer, step)
-    reverse, lopsided, mutual_odds = advanced(buffer, _REVERSE * step), False, 1.0
-    if layout.terms:
-        lopsided = add_terms(layout, pairs, values, place, (buffer, reverse, step))
-    if layout.roles == 2:
-        mutual_odds = math.exp(min(values[RECIPROCITY], 15.0))
-    sums, divisors = cast(0.0, buffer), cast(1.0, buffer)
-    for node in range(block, block + BLOCK):
-        row, span = advanced(buffer, (node - block) * step), (node, start, stop)
+    positions = pointer(values, factor_start(layout, 0))
+    multiply_block(positions, factors, layout.stride, tile, rows.forward, rows.step)
+    lopsided = add_terms(layout, pairs, values, tile, rows) if layout.terms else False
+    mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
+    sums, divisors = cast(0.0, values), cast(1.0, values)
+    for node in range(tile.block, tile.block + BLOCK):
         bits = pointer(pairs.bits, node * pairs.bits.shape[1] * pairs.bits.shape[2])
         if layout.roles == 2:
-            rows = (row, advanced(row, _REVERSE * step), curved, mutual_odds, lopsided)
-            part, divisor = _directed_row(layout, values, gradient, bits, span, rows)
+            part, divisor = _directed_row(
+                layout, values, gradient, bits, node, tile, rows, mutual_odds, lopsided
+            )
         else:
-            sociality, slopes = advanced(values, layout.head), advanced(gradient, layout.head)
-            part, divisor = _undirected_row(sociality, slopes, bits, span, row, curved)
+            part, divisor = _undirected_row(layout, values, gradient, bits, node, tile, rows)
         sums, divisors = sums + part, divisors * divisor
-    if is_double(values):
+    if for_value(values):
         return total(sums - log(divisors))
     if layout.roles == 2:
         gradient[RECIPROCITY] += total(sums)
     if layout.terms:
-        weigh_terms(layout, pairs, gradient, place, (buffer, reverse, step))
+        weigh_terms(layout, pairs, gradient, tile, rows)
     return 0.0
 
 
@@ -149,7 +149,7 @@ def block_end(block: int) -> int:
 @addressable
 def tie_stripe(
     layout: Layout,
-    pairs: Pairs,
+    pairs: PackedPairs,
     factors: int,
     values: Pointer,
     gradient: Pointer,
@@ -158,18 +158,13 @@ def tie_stripe(
     stripes: int,
 ) -> float:
     """One of ``stripes`` equal shares of the pass, which threads can take side by side."""
-    first = factor_start(layout, 0)
-    positions, pulls = advanced(values, first), advanced(gradient, first)
+    first, rows = factor_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
+    positions, pulls = pointer(values, first), pointer(gradient, first)
     log_likelihood = 0.0
     for start in range(0, layout.nodes, TILE):
         for block in range(start + stripe * BLOCK, layout.nodes, stripes * BLOCK):
-            stop = min(start + TILE, block_end(block))
-            place = (block, start, stop)
-            log_likelihood += pair_block(
-                layout, pairs, factors, values, gradient, buffer, TILE, place, np.intp(0)
-            )
-            if not is_double(values):
-                spread_block(
-                    positions, factors, layout.stride, block, start, stop, buffer, TILE, pulls
-                )
+            tile = Tile(block, start, min(start + TILE, block_end(block)))
+            log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
+            if not for_value(values):
+                spread_block(positions, factors, layout.stride, tile, buffer, TILE, pulls)
     return log_likelihood

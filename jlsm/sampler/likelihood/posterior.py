@@ -1,154 +1,76 @@
-"""The log posterior of ``work.proposal``, where every move builds its candidate."""
+"""The log-likelihood of ``work.proposal``, and the gradient of its log posterior."""
 
 import numpy as np
 
+from jlsm.numerics.buffers import add, copy, for_value
 from jlsm.numerics.compiling import inlined, kernel
-from jlsm.numerics.lanes import LANES, cast, is_double, load, store, total
+from jlsm.numerics.lanes import LANES, cast, load, store
 from jlsm.numerics.pointers import call, pointer
-from jlsm.sampler.layout import (
-    LOADING_VARIANCE,
-    POSITION_VARIANCE,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
-    Layout,
-    factor_start,
-    row_start,
-)
-from jlsm.sampler.likelihood.answers import Room
+from jlsm.sampler.layout import factor_start
+from jlsm.sampler.likelihood.log_prior import log_prior
 from jlsm.sampler.likelihood.network import BUFFER_ROWS, TILE
-from jlsm.sampler.pair_data import Pairs
 from jlsm.sampler.problem import Target
-from jlsm.sampler.workspace import Workspace
-
-
-@kernel
-def copy(source: np.ndarray, target: np.ndarray, length: int) -> None:
-    for entry in range(0, length, LANES):
-        store(target, entry, cast(load(source, entry), target))
+from jlsm.sampler.workspace import Passes, Workspace
 
 
 @inlined
 def run_stripe(
-    layout: Layout, pairs: Pairs, factors: int, room: Room, address: int, stripe: int, stripes: int
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray, stripe: int
 ) -> float:
-    gradient = pointer(room.gradient, stripe * len(room.values))
-    buffer = pointer(room.buffer, stripe * BUFFER_ROWS * TILE)
-    values = pointer(room.values, 0)
-    return call(address, (layout, pairs, factors, values, gradient, buffer, stripe, stripes))
+    gradient = pointer(work.stripe_gradients, stripe * len(values))
+    buffer = pointer(passes.pair_buffer, stripe * BUFFER_ROWS * TILE)
+    arrays = (pointer(values, 0), gradient, buffer)
+    return call(
+        passes.tie_stripe, (target.layout, target.pairs, factors, *arrays, stripe, work.stripes)
+    )
 
 
 @inlined
-def _tie_pass(target: Target, work: Workspace, factors: int, room: Room) -> float:
-    if not target.layout.roles:
-        return 0.0
-    double = 1 if is_double(room.values) else 0
+def _tie_pass(
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray
+) -> float:
     if work.crew:
-        return call(work.crew, (factors, double))
-    value, address = 0.0, work.passes[double]
-    for stripe in range(work.stripes):
-        value += run_stripe(
-            target.layout, target.pairs, factors, room, address, stripe, work.stripes
-        )
+        return call(work.crew, (factors, 1 if for_value(values) else 0))
+    value = 0.0
+    for stripe in range(work.stripes if passes.tie_stripe else 0):
+        value += run_stripe(target, work, factors, passes, values, stripe)
     return value
 
 
 @inlined
-def _answer_pass(target: Target, work: Workspace, factors: int, room: Room) -> float:
+def _answer_pass(
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray
+) -> float:
     layout = target.layout
-    if not layout.predictors:
+    if not passes.answer_pass:
         return 0.0
+    arrays = (pointer(values, 0), pointer(work.stripe_gradients, 0), passes.answers)
     own = (pointer(work.proposal, layout.own), pointer(work.gradient, layout.own))
-    address = work.passes[3 if is_double(room.values) else 2]
-    return call(address, (layout, target.items, factors, room, *own))
+    return call(passes.answer_pass, (layout, target.items, factors, *arrays, *own))
 
 
 @inlined
 def tie_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
-    return _tie_pass(target, work, factors, work.double)
+    return _tie_pass(target, work, factors, work.for_value, work.proposal)
 
 
 @inlined
 def answer_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
-    return _answer_pass(target, work, factors, work.double)
-
-
-@kernel
-def fill_precision(target: Target, values: np.ndarray, factors: int, precision: np.ndarray) -> None:
-    """The precision of every entry whose prior is normal around zero, given the variances."""
-    layout = target.layout
-    copy(target.precision, precision, len(target.precision))
-    for factor in range(factors):
-        start = factor_start(layout, factor)
-        middle, end = start + layout.first_predictor, start + layout.stride
-        positions = cast(1 / values[end + POSITION_VARIANCE], values)
-        loadings = cast(1 / values[end + LOADING_VARIANCE], values)
-        for entry in range(start, end - LANES, LANES):
-            store(precision, entry, positions if entry < middle else loadings)
-
-
-@kernel
-def _sociality_log_prior(layout: Layout, values: np.ndarray, gradient: np.ndarray) -> float:
-    mean, cross = values[SOCIALITY_MEAN], values[SOCIALITY_PRECISION + 2]
-    log_density = 0.0
-    for role in range(layout.roles):
-        own = pointer(values, row_start(layout, role))
-        other = pointer(values, row_start(layout, layout.roles - 1 - role))
-        slopes, precision = (
-            pointer(gradient, row_start(layout, role)),
-            values[SOCIALITY_PRECISION + role],
-        )
-        for node in range(layout.nodes):
-            pull = precision * (own[node] - mean) + cross * (other[node] - mean)
-            slopes[node] -= pull
-            log_density -= 0.5 * pull * (own[node] - mean)
-    return log_density
-
-
-@kernel
-def log_prior(target: Target, work: Workspace, length: int) -> float:
-    """The log prior of the first ``length`` entries given all variances, up to a constant.
-
-    Its gradient replaces ``work.gradient``. ``work.precision`` must be current.
-    """
-    layout, items, values, gradient = target.layout, target.items, work.proposal, work.gradient
-    squares = cast(0.0, values)
-    for entry in range(0, length, LANES):
-        pull = load(values, entry) * load(work.precision, entry)
-        store(gradient, entry, 0.0 - pull)
-        squares += pull * load(values, entry)
-    log_density = _sociality_log_prior(layout, values, gradient) - 0.5 * total(squares)
-    intercepts = row_start(layout, layout.ones_row) + layout.first_predictor
-    for item in range(len(items.cells)):
-        address = work.own_priors[items.family[item]]
-        if address:
-            own, intercept = layout.own + items.own[item], intercepts + items.predictor[item]
-            log_density += call(
-                address,
-                (
-                    pointer(values, own),
-                    pointer(gradient, own),
-                    items.size[item],
-                    pointer(values, intercept),
-                    pointer(gradient, intercept),
-                    pointer(items.settings, 2 * item),
-                ),
-            )
-    return log_density
+    return _answer_pass(target, work, factors, work.for_value, work.proposal)
 
 
 @kernel
 def fill_gradient(target: Target, work: Workspace, factors: int) -> float:
     """Put the log posterior's approximate gradient in ``work.gradient``. Returns the log prior."""
-    length, room = factor_start(target.layout, factors), work.single
+    length, parts = factor_start(target.layout, factors), work.stripe_gradients
     prior = log_prior(target, work, length)
-    copy(work.proposal, room.values, length)
-    for stripe in range(work.stripes):
+    copy(work.proposal, work.rounded, length)
+    for first in range(0, len(parts), len(work.rounded)):
         for entry in range(0, length, LANES):
-            store(room.gradient, stripe * len(room.values) + entry, cast(0.0, room.values))
-    _tie_pass(target, work, factors, room)
-    _answer_pass(target, work, factors, room)
-    for stripe in range(work.stripes):
+            store(parts, first + entry, cast(0.0, parts))
+    _tie_pass(target, work, factors, work.for_gradient, work.rounded)
+    _answer_pass(target, work, factors, work.for_gradient, work.rounded)
+    for first in range(0, len(parts), len(work.rounded)):
         for entry in range(0, length, LANES):
-            part = cast(load(room.gradient, stripe * len(room.values) + entry), work.gradient)
-            store(work.gradient, entry, load(work.gradient, entry) + part)
+            add(work.gradient, entry, load(parts, first + entry))
     return prior

@@ -1,5 +1,7 @@
 """Products of the table's columns, four against many, and the gradients that flow back."""
 
+from typing import NamedTuple
+
 from jlsm.numerics.compiling import inlined
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import Pointer
@@ -7,18 +9,34 @@ from jlsm.numerics.pointers import Pointer
 BLOCK = 4
 
 
+class Tile(NamedTuple):
+    """The BLOCK columns from ``block`` on, against the columns from ``start`` to ``stop``."""
+
+    block: int
+    start: int
+    stop: int
+
+
+class PairRows(NamedTuple):
+    """A tile's pairs, in BLOCK rows ``step`` apart.
+
+    ``forward`` has what both directions' logits share, and later the sum of their slopes.
+    ``reverse`` has what lopsided terms add to the way back, and later that direction's slopes.
+    """
+
+    forward: Pointer
+    reverse: Pointer
+    curvature: Pointer
+    step: int
+    keeps_curvature: bool
+
+
 @inlined
 def multiply_block(
-    table: Pointer,
-    rows: int,
-    stride: int,
-    block: int,
-    start: int,
-    stop: int,
-    out: Pointer,
-    step: int,
+    table: Pointer, rows: int, stride: int, tile: Tile, out: Pointer, step: int
 ) -> None:
     """out[r · step + k − start] = column (block + r) · column k, for k from start to stop."""
+    block, start, stop = tile
     for column in range(start, stop, LANES):
         first = second = third = fourth = cast(0.0, table)
         for row in range(rows):
@@ -39,14 +57,13 @@ def spread_block(
     table: Pointer,
     rows: int,
     stride: int,
-    block: int,
-    start: int,
-    stop: int,
+    tile: Tile,
     slopes: Pointer,
     step: int,
     gradient: Pointer,
 ) -> None:
     """Add the gradient of Σ slopes × products, with slopes laid out as ``multiply_block`` does."""
+    block, start, stop = tile
     for row in range(rows):
         own = row * stride + block
         by_first, by_second, by_third = table[own], table[own + 1], table[own + 2]
@@ -61,8 +78,8 @@ def spread_block(
             to_second += second * others
             to_third += third * others
             to_fourth += fourth * others
-            gathered = load(gradient, entry) + first * by_first + second * by_second
-            store(gradient, entry, gathered + third * by_third + fourth * by_fourth)
+            gathered = cast(load(gradient, entry), table) + first * by_first + second * by_second
+            store(gradient, entry, cast(gathered + third * by_third + fourth * by_fourth, gradient))
         gradient[own] += total(to_first)
         gradient[own + 1] += total(to_second)
         gradient[own + 2] += total(to_third)

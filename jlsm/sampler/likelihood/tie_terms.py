@@ -1,26 +1,24 @@
-"""Tie covariates for a block of pairs: their part of the logits, and their effects' gradient.
+"""Tie covariates for a tile of pairs: their part of the logits, and their effects' gradient.
 
-``place`` is (block, start, stop), and ``rows`` is (forward rows, reverse rows, their distance).
-Both directions of a pair share the forward rows. Only a directed pair matrix is lopsided: the
-reverse rows hold what it adds to the way back beyond that, and later that direction's slopes.
+A term is lopsided if it differs between a pair's two directions, as a directed pair matrix does.
 """
 
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
-from jlsm.numerics.pointers import Pointer, advanced, pointer
+from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.sampler.layout import TIE_EFFECTS, Layout
-from jlsm.sampler.likelihood.products import BLOCK
-from jlsm.sampler.pair_data import Pairs
+from jlsm.sampler.likelihood.products import BLOCK, PairRows, Tile
+from jlsm.sampler.pair_data import PackedPairs
 from jlsm.ties import TERM_KINDS
 
 _SAME, _SUM, _MATRIX = (TERM_KINDS.index(kind) for kind in ("same", "sum", "matrix"))
 
 
 @inlined
-def _source(layout: Layout, pairs: Pairs, term: int, node: int) -> tuple:
+def _source(layout: Layout, pairs: PackedPairs, term: int, node: int) -> tuple:
     kind, values = pairs.term_kind[term], pointer(pairs.term_values, pairs.term_start[term])
     row = node * layout.first_predictor if kind == _MATRIX else 0
-    return kind, advanced(values, row), values[node], pairs.term_centre[term]
+    return kind, pointer(values, row), values[node], pairs.term_centre[term]
 
 
 @inlined
@@ -42,9 +40,11 @@ def _beyond(layout: Layout, source: tuple, other: int, like: Pointer) -> Lanes:
 
 
 @kernel
-def add_terms(layout: Layout, pairs: Pairs, values: Pointer, place: tuple, rows: tuple) -> bool:
+def add_terms(
+    layout: Layout, pairs: PackedPairs, values: Pointer, tile: Tile, rows: PairRows
+) -> bool:
     """Returns whether any term was lopsided, and so whether the reverse rows were filled."""
-    (block, start, stop), (forward, reverse, step) = place, rows
+    (block, start, stop), forward, reverse, step = tile, rows.forward, rows.reverse, rows.step
     filled = False
     for term in range(layout.terms):
         effect = values[TIE_EFFECTS + term]
@@ -62,8 +62,10 @@ def add_terms(layout: Layout, pairs: Pairs, values: Pointer, place: tuple, rows:
 
 
 @kernel
-def weigh_terms(layout: Layout, pairs: Pairs, gradient: Pointer, place: tuple, rows: tuple) -> None:
-    (block, start, stop), (forward, reverse, step) = place, rows
+def weigh_terms(
+    layout: Layout, pairs: PackedPairs, gradient: Pointer, tile: Tile, rows: PairRows
+) -> None:
+    (block, start, stop), forward, reverse, step = tile, rows.forward, rows.reverse, rows.step
     for term in range(layout.terms):
         running = cast(0.0, forward)
         lopsided = layout.roles == 2 and pairs.term_kind[term] == _MATRIX

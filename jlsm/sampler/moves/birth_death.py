@@ -18,10 +18,11 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.sampler.factor_prior import Strength, log_strength_density
 from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, Layout, factor_start
-from jlsm.sampler.likelihood.posterior import answer_log_likelihood, copy, tie_log_likelihood
+from jlsm.sampler.likelihood.posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.moves.newborn import trace_factor
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.problem import Target
@@ -56,20 +57,15 @@ def _log_strength_ratio(prior: Strength, strength: float) -> float:
 @kernel
 def _swap(values: np.ndarray, first: int, second: int, count: int) -> None:
     for entry in range(count):
-        values[first + entry], values[second + entry] = (
-            values[second + entry],
-            values[first + entry],
-        )
+        here, there = first + entry, second + entry
+        values[here], values[there] = values[there], values[here]
 
 
 @kernel
 def _weakness(target: Target, values: np.ndarray, factor: int) -> float:
     """Near 1 for a factor that the data cannot detect, and near 0 for a strong one."""
-    tie, item, end = (
-        target.factors.tie,
-        target.factors.item,
-        factor_start(target.layout, factor + 1),
-    )
+    tie, item = target.factors.tie, target.factors.item
+    end = factor_start(target.layout, factor + 1)
     variance = values[end + POSITION_VARIANCE]
     in_ties = variance / tie.detectable * tie.learned
     in_items = variance * values[end + LOADING_VARIANCE] / item.detectable * item.learned
@@ -104,10 +100,8 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     if birth:
         factor = layout.spikes + int(rng.random() * (fewer + 1))
     else:
-        factor, left = (
-            layout.spikes - 1,
-            rng.random() * _total_weakness(target, state.values, last + 1),
-        )
+        factor = layout.spikes - 1
+        left = rng.random() * _total_weakness(target, state.values, last + 1)
         while left >= 0:
             factor += 1
             if factor > last:

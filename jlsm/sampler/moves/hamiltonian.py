@@ -8,14 +8,14 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
 from jlsm.sampler.layout import factor_start
+from jlsm.sampler.likelihood.log_prior import fill_precision
 from jlsm.sampler.likelihood.posterior import (
     answer_log_likelihood,
-    copy,
     fill_gradient,
-    fill_precision,
     tie_log_likelihood,
 )
 from jlsm.sampler.moves.integrators import STAGES, force_gradient, three_stage
@@ -53,7 +53,7 @@ def hamiltonian_step(
         kinetic += 0.5 * noise * noise
 
     copy(state.values, work.proposal, length)
-    fill_precision(target, state.values, factors, work.precision)
+    fill_precision(target, state.values, factors, work.prior_precision)
     prior = fill_gradient(target, work, factors)
     copy(work.gradient, work.first_gradient, length)
     before = kinetic - prior - state.log_likelihood[TIES] - state.log_likelihood[ANSWERS]

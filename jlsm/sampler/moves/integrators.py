@@ -6,10 +6,11 @@ gradient's accuracy. Each needs the gradient at its start, and leaves that at it
 
 import numpy as np
 
+from jlsm.numerics.buffers import add, copy
 from jlsm.numerics.compiling import kernel
-from jlsm.numerics.lanes import LANES, load, store
+from jlsm.numerics.lanes import LANES, load
 from jlsm.sampler.layout import factor_start
-from jlsm.sampler.likelihood.posterior import copy, fill_gradient
+from jlsm.sampler.likelihood.posterior import fill_gradient
 from jlsm.sampler.problem import Target
 from jlsm.sampler.workspace import Workspace
 
@@ -21,7 +22,7 @@ _OUTER_KICK, _OUTER_DRIFT = 0.11888010966548, 0.29619504261126
 @kernel
 def _kick(work: Workspace, length: int, time: float) -> None:
     for entry in range(0, length, LANES):
-        store(work.momentum, entry, load(work.momentum, entry) + load(work.gradient, entry) * time)
+        add(work.momentum, entry, load(work.gradient, entry) * time)
 
 
 @kernel
@@ -29,7 +30,7 @@ def _drift(target: Target, work: Workspace, factors: int, along: np.ndarray, tim
     """Move, and renew the gradient. Returns the log prior."""
     for entry in range(0, factor_start(target.layout, factors), LANES):
         velocity = load(along, entry) * load(work.inverse_mass, entry)
-        store(work.proposal, entry, load(work.proposal, entry) + velocity * time)
+        add(work.proposal, entry, velocity * time)
     return fill_gradient(target, work, factors)
 
 

@@ -11,14 +11,14 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import pointer
 from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.likelihood.answers import expand_answers
-from jlsm.sampler.likelihood.network import CURVATURES, block_end, pair_block
-from jlsm.sampler.likelihood.posterior import copy
-from jlsm.sampler.likelihood.products import BLOCK
+from jlsm.sampler.likelihood.network import block_end, pair_rows, tile_pass
+from jlsm.sampler.likelihood.products import BLOCK, Tile
 from jlsm.sampler.problem import Target
 from jlsm.sampler.workspace import Workspace
 
@@ -45,22 +45,21 @@ def trace_factor(
     The gain in log-likelihood is that of the parabolas. The factor's variances must be in place.
     Positions and loadings that are NaN are drawn on the way.
     """
-    layout, items, room, values = target.layout, target.items, work.single, work.proposal
+    layout, items, room, values = target.layout, target.items, work.birth, work.proposal
     start, nodes = factor_start(layout, factor), layout.first_predictor
     position_variance = values[start + layout.stride + POSITION_VARIANCE]
     loading_variance = values[start + layout.stride + LOADING_VARIANCE]
-    copy(values, room.values, start)
+    copy(values, work.rounded, start)
+    # The passes add to gradients, which nothing here reads.
+    rounded, gradient = pointer(work.rounded, 0), pointer(work.stripe_gradients, 0)
     own = (pointer(values, layout.own), pointer(work.gradient, layout.own))
+    answers, rows = work.for_gradient.answers, pair_rows(pointer(room.pair_buffer, 0), nodes, True)
     if layout.predictors:
-        expand_answers(layout, items, factor, room, own, work.curvatures, work.nudged)
-
-    earlier, slopes, curvatures = (
-        pointer(room.values, start),
-        pointer(room.slots, 0),
-        pointer(work.curvatures, 0),
-    )
-    pulls, informations = pointer(work.momentum, 0), pointer(work.momentum, layout.predictors)
-    means = pointer(work.first_gradient, 0)
+        expand_answers(layout, items, factor, rounded, answers, own, room.curvatures, room.nudged)
+    # Indexing a pointer skips the test for a negative index.
+    earlier, means = pointer(room.positions, 0), pointer(room.means, 0)
+    slopes, curvatures = pointer(answers.slots, 0), pointer(room.curvatures, 0)
+    pulls, informations = pointer(room.pulls, 0), pointer(room.informations, 0)
     predictors, slots = pointer(items.node_predictor, 0), pointer(items.node_slot, 0)
     for node in range(0, nodes, LANES):
         store(earlier, node, cast(0.0, earlier))
@@ -72,20 +71,14 @@ def trace_factor(
         pull = information = 0.0
         if layout.roles:
             if node % BLOCK == 0:
-                arrays = (
-                    pointer(room.values, 0),
-                    pointer(room.gradient, 0),
-                    pointer(room.buffer, 0),
-                )
-                place = (node, np.intp(0), block_end(node))
-                pair_block(layout, target.pairs, factor, *arrays, nodes, place, CURVATURES * nodes)
+                tile = Tile(node, 0, block_end(node))
+                tile_pass(layout, target.pairs, factor, rounded, gradient, tile, rows)
             row = node % BLOCK * nodes
             tie_pull = tie_information = cast(0.0, earlier)
             for other in range(0, node, LANES):
                 positions = load(earlier, other)
-                tie_pull += load(room.buffer, row + other) * positions
-                curvature = load(room.buffer, row + CURVATURES * nodes + other)
-                tie_information += curvature * positions * positions
+                tie_pull += load(rows.forward, row + other) * positions
+                tie_information += load(rows.curvature, row + other) * positions * positions
             pull, information = total(cast(tie_pull, values)), total(cast(tie_information, values))
         in_ties = (pull, information)
         first, last = items.node_start[node], items.node_start[node + 1]

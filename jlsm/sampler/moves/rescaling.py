@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.factor_prior import log_strength_density
 from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
-from jlsm.sampler.likelihood.posterior import copy, tie_log_likelihood
+from jlsm.sampler.likelihood.posterior import tie_log_likelihood
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.problem import Target
 from jlsm.sampler.state import TIES, State

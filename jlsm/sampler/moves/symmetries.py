@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.layout import (
@@ -14,7 +15,7 @@ from jlsm.sampler.layout import (
     factor_start,
     row_start,
 )
-from jlsm.sampler.likelihood.posterior import copy, log_prior
+from jlsm.sampler.likelihood.log_prior import log_prior
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.problem import Target
 from jlsm.sampler.workspace import Workspace
@@ -31,10 +32,8 @@ def rotate(target: Target, values: np.ndarray, factors: int, rng: np.random.Gene
     for factor in range(factors if factors > 1 else 0):
         first = factor_start(layout, factor)
         second = factor_start(layout, (factor + 1 + int(rng.random() * (factors - 1))) % factors)
-        own, other = (
-            row_products(layout, values, first, first),
-            row_products(layout, values, second, second),
-        )
+        own = row_products(layout, values, first, first)
+        other = row_products(layout, values, second, second)
         cross = row_products(layout, values, first, second)
         cosine = sine = 0.0
         for side, variance in enumerate((POSITION_VARIANCE, LOADING_VARIANCE)):
@@ -61,7 +60,7 @@ def translate(
     of the row of ones, and that covariate's effects make up for it.
     """
     layout, proposal, length = target.layout, work.proposal, len(target.precision)
-    copy(target.precision, work.precision, length)
+    copy(target.precision, work.prior_precision, length)
     copy(values, proposal, length)
     current = log_prior(target, work, length)
     for factor in range(factors):
@@ -69,10 +68,8 @@ def translate(
         row = row_start(layout, layout.ones_row + int(rng.random() * choices))
         start = factor_start(layout, factor)
         variance = values[start + layout.stride + POSITION_VARIANCE]
-        overlap, size = (
-            row_products(layout, values, start, row)[0],
-            row_products(layout, values, row, row)[0],
-        )
+        overlap = row_products(layout, values, start, row)[0]
+        size = row_products(layout, values, row, row)[0]
         positions, loadings = row_products(layout, values, start, start)
         spread = max(positions - overlap * overlap / size, 0.0) * values[SOCIALITY_PRECISION]
         shift = 2 * rng.standard_normal() / math.sqrt(size / variance + spread + loadings)
@@ -100,7 +97,7 @@ def translate(
 def slide(target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator) -> None:
     """An exact draw along each ridge, where three points fix the normal prior's parabola."""
     length = len(target.precision)
-    copy(target.precision, work.precision, length)
+    copy(target.precision, work.prior_precision, length)
     for ridge in range(len(target.ridges)):
         behind = here = ahead = 0.0
         for distance in range(-1, 2):

@@ -1,0 +1,28 @@
+"""What kernels do with their working memory."""
+
+from typing import Any
+
+import numpy as np
+
+from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.lanes import LANES, Lanes, cast, is_double, load, store
+
+
+@inlined
+def for_value(numbers: Any) -> bool:
+    """Which of its two jobs a likelihood kernel was compiled for, told by its numbers.
+
+    Accept steps need the value, in double precision. Paths need the gradient, in single.
+    """
+    return is_double(numbers)
+
+
+@inlined
+def add(target: Any, index: int, lanes: Lanes) -> None:
+    store(target, index, load(target, index) + cast(lanes, target))
+
+
+@kernel
+def copy(source: np.ndarray, target: np.ndarray, length: int) -> None:
+    for entry in range(0, length, LANES):
+        store(target, entry, cast(load(source, entry), target))
