@@ -25,6 +25,7 @@ import pandas as pd
 from public_data import public_model
 
 import jlsm
+from jlsm.specification import Specification
 from jlsm.sampler.likelihood.posterior import fill_gradient
 from jlsm.sampler.problem import build_problem
 from jlsm.sampler.state import first_state
@@ -64,7 +65,7 @@ def gradients(target, work, factors, count):
 
 def kernel():
     model = jlsm.simulate(3000, 0, 4, seed=1).model(dimension=4)
-    problem = build_problem(model.dataset, model.priors, 4)
+    problem = build_problem(model.dataset, Specification(4, model.priors))
     work = make_workspace(problem.target, 4)
     work.proposal[:] = first_state(problem, 4, np.random.default_rng(1)).values
     gradients(problem.target, work, 4, 1)

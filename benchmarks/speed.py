@@ -23,6 +23,7 @@ import pandas as pd
 import jlsm
 from jlsm.posterior.chain_statistics import r_hat_and_ess
 from jlsm.posterior.predictors import covariate_matrix
+from jlsm.specification import Specification
 from jlsm.sampler.problem import build_problem
 from jlsm.ties import term_values
 
@@ -74,7 +75,7 @@ CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS
 
 
 def slab_scales(model):
-    priors = build_problem(model.dataset, model.priors, None).priors
+    priors = build_problem(model.dataset, Specification(None, model.priors)).priors
     return priors.slab_scale, priors.item_scale
 
 

@@ -12,6 +12,7 @@ from jlsm.model import JLSM
 from jlsm.posterior.fit import Fit
 from jlsm.posterior.ratings import predict_ratings
 from jlsm.priors import Priors
+from jlsm.specification import Factorisation, Specification
 
 
 class BPMFFit(Fit):
@@ -94,6 +95,6 @@ class BPMF(JLSM):
             noise_variance = float(noise_variance)
         self._specify(dimension, priors)
         self.priors = replace(self.priors, factors="normal-wishart")
-        dataset = read_ratings(data, row, column, value)
-        options = {"factorisation": {"offsets": bool(offsets), "noise_variance": noise_variance}}
-        self._dataset = replace(dataset, reading=(dataset.reading or {}) | options)
+        factorisation = Factorisation(bool(offsets), noise_variance)
+        self.specification = Specification(int(dimension), self.priors, factorisation)
+        self._dataset = read_ratings(data, row, column, value)

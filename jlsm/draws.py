@@ -10,7 +10,7 @@ import numpy as np
 class Draws:
     """Raw draws in the data's units: not centred, not rotated. Every array starts (chain, draw).
 
-    An item has one linear predictor or several (``jlsm.families.predictor_slices``). For node i,
+    An item has one linear predictor or several (``predictor_slices``). For node i,
     predictor p is ``intercept[p] + covariate_effect[p]·x[i] + offset[i] + loading[p]·position[i]``.
     The logit from i to k is ``sociality[i, 0] + sociality[k, -1] + position[i]·position[k]`` plus
     the tie effects. A draw's first ``dimension`` factors are in the slab, in no order. A spike

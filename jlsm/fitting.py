@@ -14,7 +14,7 @@ from jlsm.arguments import require_whole
 from jlsm.draws import Draws, Run
 from jlsm.inputs.checked import Dataset
 from jlsm.posterior.convergence import assess
-from jlsm.priors import Priors
+from jlsm.specification import Specification
 from jlsm.sampler.checkpoint import Checkpoint
 from jlsm.sampler.moves.gibbs import refuse_unless_conjugate
 from jlsm.sampler.plan import START_DIMENSIONS, budget, make_plan, require_room
@@ -42,10 +42,10 @@ def whole_or_auto(name: str, value: Any, least: int, most: float = np.inf) -> in
 
 
 def _start_dimensions(problem: Problem, chains: int, given: Any) -> tuple[int, ...]:
-    if problem.fixed_dimension is not None:
+    if problem.specification.dimension is not None:
         if given is not None:
             raise ValueError('start_dimension needs dimension="auto". Leave one of them out.')
-        given = problem.fixed_dimension
+        given = problem.specification.dimension
     starts = START_DIMENSIONS if given is None else list(given) if is_list_like(given) else [given]
     if given is not None and not 1 <= len(starts) <= chains:
         raise ValueError(f"start_dimension needs from 1 to {chains} values, one for each chain.")
@@ -63,7 +63,7 @@ def _whole_seed(seed: Any) -> int:
 
 def begin(
     dataset: Dataset,
-    priors: Priors,
+    asked: Specification,
     problem: Problem,
     *,
     chains: int,
@@ -77,7 +77,7 @@ def begin(
     require_whole("chains", chains, 1, 1000)
     if network_update not in ("hmc", "gibbs"):
         raise ValueError(f'network_update must be "hmc" or "gibbs", not {network_update!r}.')
-    if problem.priors.factors == "normal-wishart":
+    if problem.specification.learns_covariances:
         network_update = "gibbs"
     if network_update == "gibbs":
         refuse_unless_conjugate(problem)
@@ -92,13 +92,13 @@ def begin(
     progress = Progress.begin(problem, plan)
     if checkpoint is None:
         return progress, None
-    file = Checkpoint(checkpoint, dataset, priors, problem.fixed_dimension)
+    file = Checkpoint(checkpoint, dataset, asked, problem)
     return file.read(progress, any_seed=seed is None), file
 
 
 def extended(problem: Problem, draws: Draws, run: Run, more: int | str) -> Progress:
     """The progress of a finished run, with a plan for more draws."""
-    progress = Progress.resume(run.continuation, Record(draws, run.statistics))
+    progress = Progress.resume(problem, run.continuation, Record(draws, run.statistics))
     plan, count = progress.plan, whole_or_auto("draws", more, 1)
     done = progress.sweep - plan.warmup
     if count is None:
@@ -131,7 +131,7 @@ def run_chains(
     if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
     runner = Runner(
-        problem, progress, lambda *result: not assess(dataset, *result).needs_draws, checkpoint
+        problem, progress, lambda *result: not assess(dataset, problem.specification, *result).needs_draws, checkpoint.write if checkpoint else None
     )
     owner.partial_fit = None
     try:

@@ -16,6 +16,7 @@ from jlsm.inputs.units import refuse_raw_scale
 from jlsm.posterior.fit import Fit
 from jlsm.priors import Priors
 from jlsm.sampler.problem import build_problem
+from jlsm.specification import Specification
 
 if TYPE_CHECKING:
     from jlsm.validation import CrossValidation
@@ -107,12 +108,9 @@ class JLSM:
         return dataset
 
     def _specify(self, dimension: int | str, priors: Priors | None) -> None:
-        self._fixed = fitting.whole_or_auto("dimension", dimension, 0, fitting.MOST_DIMENSIONS)
+        fixed = fitting.whole_or_auto("dimension", dimension, 0, fitting.MOST_DIMENSIONS)
         self.dimension, self.priors = dimension, Priors() if priors is None else priors
-        if not isinstance(self.priors, Priors):
-            raise TypeError(f"priors must be jlsm.Priors(...) or Priors.paper(), not {priors!r}.")
-        if self.priors.factors == "normal-wishart" and not self._fixed:
-            raise ValueError("The Normal-Wishart prior needs a fixed dimension of at least 1.")
+        self.specification = Specification(fixed, self.priors)
 
     @classmethod
     def from_dataset(
@@ -141,7 +139,7 @@ class JLSM:
         return model
 
     def __repr__(self) -> str:
-        dimension = "inferred" if self._fixed is None else self._fixed
+        dimension = "inferred" if self.specification.dimension is None else self.dimension
         reading = describe(self._dataset) if self._dataset else "No data yet: give them to fit()."
         return f"{type(self).__name__}, dimension {dimension}\n{reading}"
 
@@ -185,10 +183,10 @@ class JLSM:
             A file to keep the run in. The same call goes on from it after a crash.
         """
         dataset = self._with(data).dataset
-        problem = build_problem(dataset, self.priors, self._fixed)
+        problem = build_problem(dataset, self.specification)
         started = fitting.begin(
             dataset,
-            self.priors,
+            self.specification,
             problem,
             chains=chains,
             draws=draws,
@@ -198,7 +196,7 @@ class JLSM:
             start_dimension=start_dimension,
             checkpoint=checkpoint,
         )
-        make_fit = partial(self._fit_class, dataset, priors=problem.priors)
+        make_fit = partial(self._fit_class, dataset, problem.specification)
         return fitting.run_chains(
             dataset, problem, *started, make_fit, self, n_jobs, max_time, progress
         )

@@ -131,7 +131,7 @@ def test_a_checkpoint_ignores_last_digits_and_unmodelled_columns(fit, monkeypatc
 
     def elsewhere(*arguments):
         problem = build(*arguments)
-        priors = replace(problem.priors, slab_scale=np.nextafter(problem.priors.slab_scale, 9))
+        priors = replace(problem.specification.priors, slab_scale=np.nextafter(problem.specification.priors.slab_scale, 9))
         return replace(problem, priors=priors, guess=problem.guess * (1 + 1e-15))
 
     monkeypatch.setattr(model, "build_problem", elsewhere)

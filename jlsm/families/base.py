@@ -5,8 +5,8 @@ A family's mathematics is one ``cells`` kernel::
     cells(eta, answers, count, size, own, own_gradient, settings) -> float
 
 ``eta`` points at rows of ``count`` linear predictors, one row for each of the item's predictors,
-and ``answers`` at ``count`` answers, NaN where missing. In double precision the kernel overwrites
-the first row with log-likelihoods and returns their sum. In single precision it overwrites every
+and ``answers`` at ``count`` answers, NaN where missing. If ``for_value(eta)``, the kernel overwrites
+the first row with log-likelihoods and returns their sum. Otherwise it overwrites every
 row with the log-likelihood's slopes, and adds those of the item's own parameters to
 ``own_gradient``. ``size`` is the number of levels. A family with own parameters also has::
 
@@ -17,7 +17,7 @@ The methods take ``eta`` as (draw, predictor, cell), ``own`` as (draw, parameter
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -26,9 +26,10 @@ from numba import types
 from jlsm.inputs.checked import Item
 from jlsm.numerics.compiling import entry
 from jlsm.numerics.lanes import padded
-from jlsm.numerics.pointers import address_of, call, pointer
+from jlsm.numerics.pointers import address_of, call, pointer, pointer_type
 from jlsm.priors import Priors
 
+_DOUBLES = pointer_type(types.float64)
 Reported = dict[str, tuple[tuple[Any, ...], np.ndarray]]
 
 
@@ -139,22 +140,17 @@ class Family:
         labels, matrix = self.contrasts(item)
         return {"intercept": (labels, intercept @ matrix.T)}
 
-    def _address_of_cells(self, precision: Any) -> int:
-        singles, doubles = types.CPointer(types.float32), types.CPointer(types.float64)
-        eta, whole = types.CPointer(precision), types.intp
-        return address_of(type(self).cells, eta, singles, whole, whole, doubles, doubles, doubles)
+    @classmethod
+    @cache
+    def cells_address(cls, precision: types.Type) -> int:
+        """Where this process has the kernel: for slopes in single, for values in double."""
+        eta, answers = pointer_type(precision), pointer_type(types.float32)
+        return address_of(cls.cells, eta, answers, types.intp, types.intp, *(_DOUBLES,) * 3)
 
     @cached_property
-    def likelihood_address(self) -> int:
-        return self._address_of_cells(types.float64)
-
-    @cached_property
-    def sampler_addresses(self) -> tuple[int, int, int]:
-        """Where the slopes, the log-likelihood and the own prior are in this process."""
-        doubles, prior = types.CPointer(types.float64), type(self).own_prior
-        arguments = (doubles, doubles, types.intp, doubles, doubles, doubles)
-        prior_address = address_of(prior, *arguments) if prior else 0
-        return self._address_of_cells(types.float32), self.likelihood_address, prior_address
+    def own_prior_address(self) -> int:
+        prior = type(self).own_prior
+        return address_of(prior, *(_DOUBLES,) * 2, types.intp, *(_DOUBLES,) * 3) if prior else 0
 
     def log_likelihood(
         self, item: Item, y: np.ndarray, eta: np.ndarray, own: np.ndarray
@@ -167,7 +163,7 @@ class Family:
         answers = np.zeros((len(y), padded(count)), np.float32)
         answers[:, :count] = y
         own = np.array(np.broadcast_to(own, (draws, own.shape[-1])), float, order="C")
-        _each_draw(self.likelihood_address, work, answers, len(item.levels), own, np.zeros(2))
+        _each_draw(self.cells_address(types.float64), work, answers, len(item.levels), own, np.zeros(2))
         return work[:, 0, :count]
 
     def derivatives(

@@ -6,8 +6,9 @@ from scipy.special import expit, logit
 from jlsm.families.base import Cells, Family, Start, level_shares
 from jlsm.inputs.checked import Item
 from jlsm.inputs.columns import read_two_levels
+from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
-from jlsm.numerics.lanes import LANES, cast, is_double, load, store, total, where
+from jlsm.numerics.lanes import LANES, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer
 from jlsm.numerics.polya_gamma import polya_gamma
 from jlsm.numerics.special import logistic, softplus
@@ -27,7 +28,7 @@ def _cells(
     running = cast(0.0, eta)
     for cell in range(0, count, LANES):
         y, x = cast(load(answers, cell), eta), load(eta, cell)
-        value = where(y == y, y * x - softplus(x) if is_double(eta) else y - logistic(x), 0.0)
+        value = where(y == y, y * x - softplus(x) if for_value(eta) else y - logistic(x), 0.0)
         store(eta, cell, value)
         running += value
     return total(cast(running, own))

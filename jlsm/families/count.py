@@ -12,8 +12,9 @@ from scipy.special import polygamma
 from jlsm.families.base import Family, Reported, Start
 from jlsm.inputs.checked import Item
 from jlsm.inputs.columns import read_counts
+from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
-from jlsm.numerics.lanes import LANES, cast, is_double, load, store, total, where
+from jlsm.numerics.lanes import LANES, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer
 from jlsm.numerics.special import digamma, log_gamma, logistic, softplus
 from jlsm.priors import Priors
@@ -35,12 +36,12 @@ def _cells(
     # Large counts cancel too many digits for single precision, even in the slopes.
     log_dispersion = max(own[0], _LEAST_LOG_DISPERSION)
     shape = cast(math.exp(-log_dispersion), own)
-    at_zero = log_gamma(shape) if is_double(eta) else digamma(shape)
+    at_zero = log_gamma(shape) if for_value(eta) else digamma(shape)
     running = cast(0.0, own)
     for cell in range(0, count, LANES):
         y = cast(load(answers, cell), own)
         logit = cast(load(eta, cell), own) + log_dispersion
-        if is_double(eta):
+        if for_value(eta):
             value = log_gamma(y + shape) - at_zero - log_gamma(y + 1.0)
             value -= y * softplus(0.0 - logit) + shape * softplus(logit)
             running += where(y == y, value, 0.0)
@@ -49,7 +50,7 @@ def _cells(
             by_shape = digamma(y + shape) - at_zero - softplus(logit)
             running += where(y == y, value - shape * by_shape, 0.0)
         store(eta, cell, cast(where(y == y, value, 0.0), eta))
-    if not is_double(eta):
+    if not for_value(eta):
         own_gradient[0] += total(running)
     return total(running)
 

@@ -8,8 +8,9 @@ import numpy as np
 from jlsm.families.base import Cells, Family, Group, Reported, Start
 from jlsm.inputs.checked import Item
 from jlsm.inputs.columns import read_numbers
+from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
-from jlsm.numerics.lanes import LANES, cast, is_double, load, store, total, where
+from jlsm.numerics.lanes import LANES, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer
 from jlsm.numerics.special import LOG_ROOT_TWO_PI
 from jlsm.priors import Priors
@@ -32,14 +33,14 @@ def _cells(
         y = cast(load(answers, cell), eta)
         residual = y - load(eta, cell)
         square = residual * residual * precision
-        if is_double(eta):
+        if for_value(eta):
             value = where(y == y, -0.5 * square - (log_sd + LOG_ROOT_TWO_PI), 0.0)
             store(eta, cell, value)
             running += value
         else:
             store(eta, cell, where(y == y, residual * precision, 0.0))
             running += where(y == y, square - 1.0, 0.0)
-    if not is_double(eta):
+    if not for_value(eta):
         own_gradient[0] += total(running)
     return total(cast(running, own))
 

@@ -13,8 +13,9 @@ from jlsm.families.base import Family, Start, level_shares
 from jlsm.inputs.checked import Item
 from jlsm.inputs.columns import read_unordered_levels
 from jlsm.inputs.limits import LIMITS
+from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
-from jlsm.numerics.lanes import LANES, cast, is_double, load, store, total, where
+from jlsm.numerics.lanes import LANES, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer, stack
 from jlsm.numerics.special import at_least, exp, log
 from jlsm.priors import Priors
@@ -51,7 +52,7 @@ def _cells(
             weight = exp(load(logits, level * LANES) - largest)
             store(logits, level * LANES, weight)
             weights += weight
-        if is_double(eta):
+        if for_value(eta):
             value = where(y == y, chosen - largest - log(weights), 0.0)
             store(eta, cell, value)
             running += value

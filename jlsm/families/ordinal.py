@@ -16,8 +16,9 @@ from jlsm.families.base import Cells, Family, Group, Reported, Start, level_shar
 from jlsm.inputs.checked import Item
 from jlsm.inputs.columns import read_ordered_levels
 from jlsm.inputs.limits import LIMITS
+from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
-from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, is_double, load, store, total, where
+from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer, stack
 from jlsm.numerics.special import LOG_ROOT_TWO_PI, at_least, exp, log, mills_ratio
 from jlsm.priors import Priors
@@ -98,7 +99,7 @@ def _cells(
             upper = where(y == cut, rounded_cuts[cut], upper)
             lower = where(y > cut, rounded_cuts[cut], lower)
         mass, at_lower, at_upper, log_unit = _interval(lower - x, upper - x)
-        if is_double(eta):
+        if for_value(eta):
             value = where(y == y, log(mass) + log_unit, 0.0)
             store(eta, cell, value)
             running += value
@@ -109,7 +110,7 @@ def _cells(
             for cut in range(size - 1):
                 slope = where(y == cut, rise, where(y == cut + 1, 0.0 - fall, 0.0))
                 store(lane_slopes, cut * LANES, load(lane_slopes, cut * LANES) + slope)
-    if not is_double(eta):
+    if not for_value(eta):
         for cut in range(size - 1):
             cut_slopes[cut] = total(load(lane_slopes, cut * LANES))
         _add_gap_slopes(own_gradient, cut_slopes, cuts, size, anchor)

@@ -16,18 +16,16 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-from jlsm.archive import replacing
+from jlsm.files import replacing
 
 _PACKAGE = Path(__file__).parents[1]
-_COMPILED = ("numerics/**/*.py", "families/**/*.py", "sampler/**/*.py", "ties.py", "*/limits.py")
-# These parts of the sampler only call compiled code.
-_CALLERS = ("chain", "checkpoint", "plan", "progress", "record", "running", "unpacking")
+_COMPILED = ("numerics", "families", "sampler/state", "sampler/density", "sampler/moves", "sampler/gibbs")
 
 
 def sources(package: Path = _PACKAGE) -> list[Path]:
     """The files that compiled code can depend on."""
-    found = {path for pattern in _COMPILED for path in package.glob(pattern)}
-    return sorted(found - {package / "sampler" / f"{name}.py" for name in _CALLERS})
+    found = [path for name in _COMPILED for path in sorted((package / name).rglob("*.py"))]
+    return [*found, package / "core" / "limits.py"]
 
 
 def folder(package: Path = _PACKAGE) -> Path:
@@ -72,5 +70,5 @@ class Cache(NullCache):
     def _path(self, signature: Any, context: Any) -> Path:
         function = self.function
         tools = (sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple())
-        key = repr((function.__module__, inspect.getsource(function), signature, tools))
+        key = repr((function.__module__, numba.config.BOUNDSCHECK, inspect.getsource(function), signature, tools))
         return FOLDER / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"

@@ -7,6 +7,7 @@ import numba
 
 from jlsm.numerics.cache import Cache
 
+CHECKS_BOUNDS = bool(numba.config.BOUNDSCHECK)
 # NaN marks missing answers and failed proposals, so the flags that assume it away stay off.
 _OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
 

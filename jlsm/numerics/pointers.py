@@ -43,7 +43,8 @@ def _as_pointer(context: Any, builder: Any, element: Any, address: Any, left: An
         return address
     array = context.make_array(pointer_type(element))(context, builder)
     size = left.type(element.bitwidth // 8)
-    context.populate_array(array, address, [left], [size], size, meminfo=None)
+    places = {"data": address, "shape": [left], "strides": [size], "itemsize": size}
+    context.populate_array(array, **places, meminfo=None)
     return array._getvalue()
 
 

@@ -40,7 +40,7 @@ def draw_dimension(fit: "Plotting", new_figure: style.NewFigure) -> Figure:
     right.hlines(np.arange(1, chains) - 0.5, *right.get_xlim(), color="white", lw=12 / chains)
     right.set(xlabel="Draw", ylabel="Chain")
     right.yaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    if fit.run.fixed_dimension is not None:
+    if fit.specification.dimension is not None:
         right.set_title(f"K was fixed at {fit.dimension}")
     elif chains <= len(style.PALETTE):
         starts = [f"{chain} (from K = {k})" for chain, k in enumerate(fit.run.start_dimension)]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from jlsm.archive import replacing
+from jlsm.files import replacing
 from jlsm.posterior.checks import Checks
 from jlsm.posterior.curves import Curves
 from jlsm.posterior.predicting import Predicting

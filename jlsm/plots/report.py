@@ -72,15 +72,7 @@ def _from_summary(section: Section) -> Iterator[str]:
 
 
 def _priors(fit: "Plotting") -> Iterator[str]:
-    priors = dict(fit.priors.describe())
-    if options := (fit.dataset.reading or {}).get("factorisation"):
-        offsets = "normal, with learned variances" if options["offsets"] else "none"
-        noise = options["noise_variance"]
-        priors = {
-            "positions and loadings": priors["positions and loadings"],
-            "row and column offsets": offsets,
-            "noise variance": f"fixed at {noise:g}" if noise else priors["residual variance"],
-        }
+    priors = fit.specification.describe_priors()
     yield page.table(pd.Series(priors, name="prior").rename_axis("parameter").to_frame())
     yield page.paragraph("The prior of a part that this model lacks, or fixes, has no effect.")
 
@@ -100,7 +92,7 @@ def _results(
     fit: "Plotting", summary: dict[str, Section], color: Any, turn: dict[str, Any]
 ) -> Iterator[str]:
     yield from _from_summary(summary["Dimension"])
-    if fit.run.fixed_dimension is None:
+    if fit.specification.dimension is None:
         yield _picture(fit, "The probability of each dimension, by chain", draw_dimension)
     if fit.dimension:
         yield from _factors(fit, color, turn)

@@ -18,10 +18,10 @@ from jlsm.posterior.alignment import (
 )
 from jlsm.posterior.factor_view import FactorView, rotated_view, standard_view
 from jlsm.posterior.item_rows import ItemRows
+from jlsm.specification import Specification
 
 if TYPE_CHECKING:
     from jlsm.posterior.convergence import Verdict
-    from jlsm.priors import Priors
 
 
 class Posterior:
@@ -30,11 +30,12 @@ class Posterior:
     Nothing here is changed after construction, so derived results are cached.
     """
 
-    def __init__(self, dataset: Dataset, draws: Draws, run: Run, priors: "Priors") -> None:
+    def __init__(self, dataset: Dataset, specification: Specification, draws: Draws, run: Run) -> None:
         self.dataset = dataset
         self.draws = draws
         self.run = run
-        self.priors = priors
+        self.specification = specification
+        self.priors = specification.priors
         self._rotated_views: dict[str, FactorView] = {}
 
     @property
@@ -47,7 +48,7 @@ class Posterior:
         """Whether the chains converged, and the evidence."""
         from jlsm.posterior.convergence import assess
 
-        return assess(self.dataset, self.draws, self.run)
+        return assess(self.dataset, self.specification, self.draws, self.run)
 
     def sample(self, count: int | None = None) -> Draws:
         """At most ``count`` evenly spaced raw draws, with the chains joined into one axis."""

@@ -9,6 +9,7 @@ from jlsm.draws import Draws, Run
 from jlsm.inputs.checked import Dataset
 from jlsm.posterior.chain_statistics import r_hat_and_ess, standard_error
 from jlsm.posterior.monitored import monitored
+from jlsm.specification import Specification
 
 LARGEST_R_HAT, SMALLEST_ESS, LARGEST_DIMENSION_ERROR = 1.01, 400, 0.02
 # A dimension this certain moves too seldom for an R-hat, so its Monte Carlo error stands alone.
@@ -45,16 +46,16 @@ def _mixing_problems(table: pd.DataFrame) -> list[str]:
     return problems
 
 
-def _lasting_problems(draws: Draws, run: Run) -> list[str]:
+def _lasting_problems(draws: Draws, run: Run, inferred: bool) -> list[str]:
     problems = []
     dimension = draws.dimension.flat[0]
-    if run.fixed_dimension is None and (draws.dimension == dimension).all():
-        reached = run.continuation.get("dimensions_reached", np.array(run.start_dimension))
-        if reached.max() <= dimension or reached.min() >= max(dimension, 1):
-            problems.append(
-                f"The dimension never left {dimension}, and chains did not come to it from both "
-                "sides. Give start_dimension values below and above it."
-            )
+    lowest, highest = run.dimensions_reached
+    never_left = inferred and (draws.dimension == dimension).all()
+    if never_left and (highest <= dimension or lowest >= max(dimension, 1)):
+        problems.append(
+            f"The dimension never left {dimension}, and chains did not come to it from both "
+            "sides. Give start_dimension values below and above it."
+        )
     divergent = np.mean(run.statistics.get("diverging", False))
     if divergent > _DIVERGENT_SHARE:
         problems.append(
@@ -64,8 +65,9 @@ def _lasting_problems(draws: Draws, run: Run) -> list[str]:
     return problems
 
 
-def assess(dataset: Dataset, draws: Draws, run: Run) -> Verdict:
-    quantities = {"dimension": draws.dimension} if run.fixed_dimension is None else {}
+def assess(dataset: Dataset, specification: Specification, draws: Draws, run: Run) -> Verdict:
+    inferred = specification.dimension is None
+    quantities = {"dimension": draws.dimension} if inferred else {}
     if "total_log_likelihood" in run.statistics:
         quantities["log-likelihood"] = run.statistics["total_log_likelihood"]
     quantities |= monitored(dataset, draws)
@@ -85,4 +87,4 @@ def assess(dataset: Dataset, draws: Draws, run: Run) -> Verdict:
         )
     if table.ess_bulk.isna().all():
         problems.append("No chain has moved.")
-    return Verdict(table, error, (*problems, *_lasting_problems(draws, run)), bool(problems))
+    return Verdict(table, error, (*problems, *_lasting_problems(draws, run, inferred)), bool(problems))

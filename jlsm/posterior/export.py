@@ -115,7 +115,7 @@ class Exporting(Posterior):
     def _draw_prior(self, rng: np.random.Generator) -> Draws:
         from jlsm.sampler.prior import draw_prior
 
-        return draw_prior(self.dataset, self.priors, self.run.fixed_dimension, _PRIOR_DRAWS, rng)
+        return draw_prior(self.dataset, self.specification, _PRIOR_DRAWS, rng)
 
 
 def _part(option: str, value: Any) -> str | None:

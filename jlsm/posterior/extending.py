@@ -31,9 +31,9 @@ class Extending(Posterior):
         from jlsm import fitting
         from jlsm.sampler.problem import build_problem
 
-        problem = build_problem(self.dataset, self.priors, self.run.fixed_dimension)
+        problem = build_problem(self.dataset, self.specification)
         resumed = fitting.extended(problem, self.draws, self.run, draws)
-        make_fit = partial(type(self), self.dataset, priors=self.priors)
+        make_fit = partial(type(self), self.dataset, self.specification)
         return fitting.run_chains(
             self.dataset, problem, resumed, None, make_fit, self, n_jobs, max_time, progress
         )

@@ -115,7 +115,7 @@ class Summarising(Interpreting, ItemAnalysis):
         )
 
     def _dimension_section(self) -> Section:
-        if self.run.fixed_dimension is not None:
+        if self.specification.dimension is not None:
             return Section("Dimension", (f"Fixed at {self.dimension}.",))
         table = self.dimension_probabilities.to_frame()
         table["Monte Carlo error"] = self.verdict.dimension_error

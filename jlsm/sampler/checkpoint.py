@@ -12,7 +12,8 @@ import numpy as np
 from jlsm.archive import read_arrays, write_arrays
 from jlsm.draws import Draws
 from jlsm.inputs.checked import Dataset
-from jlsm.priors import Priors
+from jlsm.specification import Specification
+from jlsm.sampler.problem import Problem
 from jlsm.sampler.progress import Progress
 from jlsm.sampler.record import Record, gather
 
@@ -23,7 +24,7 @@ _SECONDS_BETWEEN = 2.0
 def _fingerprint(dataset: Dataset) -> str:
     """A digest of the modelled data as given, as derived numbers differ between processors."""
     answers, network = dataset.answers, dataset.network
-    labels: list = [len(dataset.nodes), (dataset.reading or {}).get("factorisation")]
+    labels: list = [len(dataset.nodes)]
     labels += [(item.family, len(item.levels)) for item in dataset.items]
     arrays = [answers.start, answers.node, answers.value, *(c.values for c in dataset.covariates)]
     if network is not None:
@@ -38,13 +39,14 @@ def _fingerprint(dataset: Dataset) -> str:
 
 
 class Checkpoint:
-    """``priors`` are the user's, without the scales that are worked out from the data."""
+    """``asked`` is the user's specification, without the scales that are worked out from the data."""
 
     def __init__(
-        self, path: str | os.PathLike, dataset: Dataset, priors: Priors, dimension: int | None
+        self, path: str | os.PathLike, dataset: Dataset, asked: Specification, problem: Problem
     ) -> None:
         self.path = Path(path).expanduser()
-        self.data, self.model = _fingerprint(dataset), repr((priors, dimension))
+        self.data, self.model = _fingerprint(dataset), repr(asked)
+        self.problem = problem
         self.failing = False
         self.due = 0.0
         # The plan as first made, before a time limit could shorten its warm-up.
@@ -66,7 +68,7 @@ class Checkpoint:
             group, _, key = name.partition("/")
             parts[group][key] = array
         record = Record(Draws(**parts["draws"]), parts["statistics"]) if parts["draws"] else None
-        saved = Progress.resume(parts["continuation"], record)
+        saved = Progress.resume(self.problem, parts["continuation"], record)
         if any_seed:
             self.asked = repr(replace(fresh.plan, seed=saved.plan.seed))
         for cause, same in (
@@ -103,7 +105,7 @@ class Checkpoint:
         self.due = time.monotonic() + max(_SECONDS_BETWEEN, 20 * (time.monotonic() - began))
 
     def _write(self, progress: Progress) -> None:
-        groups = {"continuation": progress.continuation()}
+        groups = {"continuation": progress.continuation(self.problem)}
         if progress.kept:
             record = gather(progress.records)
             groups |= {"draws": vars(record.draws), "statistics": record.statistics}

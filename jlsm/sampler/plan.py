@@ -43,7 +43,7 @@ def budget(problem: Problem, network_update: str) -> int:
 
 def draw_bytes(problem: Problem, chains: int) -> int:
     """Roughly, the memory that one draw of every chain takes."""
-    dimension = 10 if problem.fixed_dimension is None else problem.fixed_dimension
+    dimension = 10 if problem.specification.dimension is None else problem.specification.dimension
     return 4 * chains * problem.target.layout.length(dimension)
 
 

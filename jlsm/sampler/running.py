@@ -16,7 +16,6 @@ import tqdm
 
 from jlsm.draws import Draws, Run
 from jlsm.sampler.chain import advance
-from jlsm.sampler.checkpoint import Checkpoint
 from jlsm.sampler.moves.gibbs import Gibbs
 from jlsm.sampler.plan import next_check, require_gibbs_room
 from jlsm.sampler.problem import Problem
@@ -50,17 +49,20 @@ def _bar(total: int, initial: int, shown: bool) -> Any:
 
 
 class Runner:
-    """``progress`` is replaced whole after each round, so an interrupt finds it consistent."""
+    """``progress`` is replaced whole after each round, so an interrupt finds it consistent.
+
+    ``keep`` is offered it after each round, and told when that is the last.
+    """
 
     def __init__(
         self,
         problem: Problem,
         progress: Progress,
         is_settled: Callable[[Draws, Run], bool],
-        checkpoint: Checkpoint | None = None,
+        keep: Callable[[Progress, bool], None] | None = None,
     ) -> None:
         self.problem, self.progress = problem, progress
-        self.is_settled, self.checkpoint = is_settled, checkpoint
+        self.is_settled, self.keep = is_settled, keep
         self.gibbs: Gibbs | None = None
 
     def run(self, n_jobs: int | None, max_time: float | None, shown: bool) -> tuple[Draws, Run]:
@@ -82,15 +84,15 @@ class Runner:
                 return self._rounds(parallel, threads, max_time or float("inf"), bar)
         finally:
             if self.checkpoint and self.progress.sweep:
-                self.checkpoint.write(self.progress, now=True)
+                self.keep(self.progress, True)
 
     def _rounds(
         self, parallel: joblib.Parallel, threads: int, max_time: float, bar: Any
     ) -> tuple[Draws, Run]:
         size, began = 1, None
         while True:
-            if self.checkpoint:
-                self.checkpoint.write(self.progress)
+            if self.keep:
+                self.keep(self.progress, False)
             sweep, plan = self.progress.sweep, self.progress.plan
             elapsed = time.monotonic() - began if began else 0.0
             result = self._reason_to_stop(elapsed > max_time)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from jlsm.inputs.checked import TieTerm
+from jlsm.specification import Factorisation
 from tests.sampler.joint import small_dataset
 
 CONJUGATE = {"gaussian": 1, "binary": 2, "ordinal": 1}
@@ -20,12 +21,7 @@ def with_pair_matrices(dataset):
     return replace(dataset, network=replace(network, terms=network.terms + terms))
 
 
-def ratings(offsets, noise_variance=None):
-    options = {"offsets": offsets, "noise_variance": noise_variance}
-    dataset = small_dataset(8, 5, network=False)
-    return replace(dataset, reading={"factorisation": options})
-
-
+FACTORISATIONS = {"ratings": Factorisation(), "published ratings": Factorisation(False, 1.5)}
 DESIGNS = {
     "joint": lambda: small_dataset(8, CONJUGATE),
     "two lanes": lambda: small_dataset(19, EVERY_FAMILY),
@@ -39,6 +35,5 @@ DESIGNS = {
     ),
     "directed, two lanes": lambda: small_dataset(19, directed=True, tie_effects=TERMS),
     "continuous": lambda: small_dataset(19, {"continuous": 2, "ordinal": 1}, network=False),
-    "ratings": lambda: ratings(offsets=True),
-    "published ratings": lambda: ratings(offsets=False, noise_variance=1.5),
+    **dict.fromkeys(FACTORISATIONS, lambda: small_dataset(8, 5, network=False)),
 } | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}

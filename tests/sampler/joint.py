@@ -16,6 +16,7 @@ from jlsm import Priors, simulate
 from jlsm.families import FAMILIES
 from jlsm.posterior.predictive import observed_nominations, replicate
 from jlsm.posterior.predictors import item_models, pair_logits
+from jlsm.specification import Specification
 from jlsm.sampler.chain import Chain, advance
 from jlsm.sampler.item_data import answer_cells, pack_items
 from jlsm.sampler.moves.gibbs import Gibbs
@@ -25,7 +26,8 @@ from jlsm.sampler.problem import build_problem
 from jlsm.sampler.record import gather
 from jlsm.sampler.state import DIMENSION, first_state, with_capacity
 from jlsm.sampler.sweep import STATISTICS, run_sweeps
-from jlsm.sampler.unpacking import unpack, with_hyperparameters
+from jlsm.sampler.unpacking import unpack
+from jlsm.sampler.moves.learned_priors import with_learned
 from jlsm.sampler.workspace import make_workspace
 from jlsm.ties import pair_log_likelihood
 
@@ -138,6 +140,7 @@ def z_scores(
     schedule,
     priors=MILD,
     dimension=None,
+    factorisation=None,
     gibbs=False,
     sparse_answers=False,
     sampled_priors=None,
@@ -149,13 +152,13 @@ def z_scores(
     ``sampled_priors`` gives the sampler the wrong priors, so that a test must fail.
     """
     rng = np.random.default_rng(2024)
-    truth = build_problem(dataset, priors, dimension)
-    problem = build_problem(dataset, sampled_priors or priors, dimension)
+    truth = build_problem(dataset, Specification(dimension, priors, factorisation))
+    problem = build_problem(dataset, Specification(dimension, sampled_priors or priors, factorisation))
     items = pack_items(dataset, problem.starts, is_sparse=sparse_answers)
     problem = replace(problem, target=problem.target._replace(items=items))
     layout = problem.target.layout
     vectors, dimensions, learned = prior_vectors(truth, replicates, rng)
-    before = with_hyperparameters(truth, unpack(truth, vectors, dimensions), learned)
+    before = with_learned(truth, unpack(truth, vectors, dimensions), learned)
     data = simulate_data(dataset, before, rng)
 
     blank = first_state(problem, 0, rng)

@@ -4,10 +4,11 @@ import pytest
 
 from jlsm import Priors
 from jlsm.families import binary, ordinal
+from jlsm.specification import Specification
 from jlsm.sampler.moves import gibbs
 from jlsm.sampler.problem import build_problem
 from jlsm.sampler.schedule import Schedule, default_schedule
-from tests.sampler.designs import DESIGNS, EVERY_FAMILY
+from tests.sampler.designs import DESIGNS, EVERY_FAMILY, FACTORISATIONS
 from tests.sampler.joint import LIMIT, MILD, z_scores
 
 PAPER_FORM = replace(
@@ -61,10 +62,10 @@ def test_single_move(move, design, priors, moved):
 
 def whole_sweep(design, update, priors=MILD, dimension=None, **options):
     dataset = DESIGNS[design]()
-    schedule = default_schedule(build_problem(dataset, priors, dimension), update, warmup=0)
+    schedule = default_schedule(build_problem(dataset, Specification(dimension, priors)), update, warmup=0)
     if update == "gibbs":
         options |= {"gibbs": True, "replicates": 1200, "sweeps": 4}
-    return z_scores(dataset, schedule, priors, dimension, **options)
+    return z_scores(dataset, schedule, priors, dimension, FACTORISATIONS.get(design), **options)
 
 
 @pytest.mark.parametrize(
@@ -126,7 +127,7 @@ def test_a_slightly_wrong_prior_is_caught(move, design, wrong):
         (gibbs, "polya_gamma", "network"),
         (binary, "polya_gamma", "binary"),
         (ordinal, "truncated_normal", "ordinal"),
-        (gibbs, "draw_variance", "ratings"),
+        (gibbs, "draw_noise", "ratings"),
     ],
 )
 def test_a_wrong_augmentation_is_caught(monkeypatch, module, name, design):

@@ -4,14 +4,16 @@ import numba
 import numpy as np
 import pytest
 
+from jlsm.specification import Specification
 from jlsm.sampler.likelihood.posterior import (
     answer_log_likelihood,
     fill_gradient,
-    fill_precision,
     tie_log_likelihood,
 )
 from jlsm.sampler.moves.integrators import force_gradient, three_stage
-from jlsm.sampler.problem import build_problem, table_of
+from jlsm.sampler.problem import build_problem
+from jlsm.sampler.parts import table_of
+from jlsm.sampler.likelihood.log_prior import fill_precision
 from jlsm.sampler.state import first_state
 from jlsm.sampler.workspace import make_workspace
 from tests.sampler.designs import DESIGNS
@@ -22,7 +24,7 @@ FACTORS = 2
 
 @numba.njit
 def log_posterior(target, work, factors, strides, time, fourth_order):
-    fill_precision(target, work.proposal, factors, work.precision)
+    fill_precision(target, work.proposal, factors, work.prior_precision)
     prior = fill_gradient(target, work, factors)
     for _ in range(strides):
         if fourth_order:
@@ -35,7 +37,7 @@ def log_posterior(target, work, factors, strides, time, fourth_order):
 
 class Path:
     def __init__(self, design):
-        problem = build_problem(DESIGNS[design](), MILD, FACTORS)
+        problem = build_problem(DESIGNS[design](), Specification(FACTORS, MILD))
         layout, rng = problem.target.layout, np.random.default_rng(0)
         self.target, self.work = problem.target, make_workspace(problem.target, FACTORS)
         self.start = first_state(problem, FACTORS, rng).values
