@@ -10,8 +10,8 @@ from numpyro_model import run_nuts
 from speed import COVARIATES, DIRECTED, slab_scales, tracked
 
 import jlsm
-from jlsm.posterior.chain_statistics import standard_error
-from jlsm.posterior.predictors import pair_logits
+from jlsm.posterior.diagnostics.chain_statistics import standard_error
+from jlsm.posterior.linear import pair_logits
 
 ITEMS = {"gaussian": 3, "binary": 3, "ordinal": 3}
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 import jlsm
-from jlsm.posterior.predictors import item_models, pair_logits
+from jlsm.posterior.linear import item_models, pair_logits
 
 NODES, REPLICATES = 100, 400
 

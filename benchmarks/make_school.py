@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import expit
 
 from jlsm.datasets import SCHOOL_LEVELS
-from jlsm.ties import simulate_pairs
+from jlsm.families.ties.binary import simulate_pairs
 
 PUPILS = 150
 

@@ -15,8 +15,8 @@ from jax.scipy.special import ndtr
 from numpyro.infer import NUTS, init_to_uniform
 from scipy.linalg import helmert
 
-from jlsm.posterior.predictors import covariate_matrix
-from jlsm.ties import term_values
+from jlsm.families.ties.binary import term_values
+from jlsm.posterior.linear import covariate_matrix
 
 EFFECT = dist.Normal(0, 10**0.5)
 

@@ -17,7 +17,7 @@ from public_data import GLASGOW, public_model
 from scipy import sparse
 
 import jlsm
-from jlsm.posterior.observations import answer_items
+from jlsm.posterior.prediction.observations import answer_items
 from jlsm.validation import hide, score_held_out
 
 SPLITS, HIDDEN = 5, 0.1

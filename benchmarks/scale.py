@@ -25,11 +25,11 @@ import pandas as pd
 from public_data import public_model
 
 import jlsm
-from jlsm.specification import Specification
-from jlsm.sampler.likelihood.posterior import fill_gradient
-from jlsm.sampler.problem import build_problem
-from jlsm.sampler.state import first_state
-from jlsm.sampler.workspace import make_workspace
+from jlsm.core.specification import Specification
+from jlsm.sampler.density.log_posterior import fill_gradient
+from jlsm.sampler.density.workspace import make_workspace
+from jlsm.sampler.state.chain_state import first_state
+from jlsm.sampler.state.problem import build_problem
 
 QUIET = {"seed": 1, "progress": False}
 MIXED = {"gaussian": 7, "binary": 7, "ordinal": 6}

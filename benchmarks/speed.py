@@ -21,11 +21,11 @@ import numpy as np
 import pandas as pd
 
 import jlsm
-from jlsm.posterior.chain_statistics import r_hat_and_ess
-from jlsm.posterior.predictors import covariate_matrix
-from jlsm.specification import Specification
-from jlsm.sampler.problem import build_problem
-from jlsm.ties import term_values
+from jlsm.core.specification import Specification
+from jlsm.families.ties.binary import term_values
+from jlsm.posterior.diagnostics.chain_statistics import r_hat_and_ess
+from jlsm.posterior.linear import covariate_matrix
+from jlsm.sampler.state.problem import build_problem
 
 DIMENSION = 3
 SPARSE = {"sociality": (-3.3, -2.3)}

@@ -2,12 +2,12 @@
 
 from jlsm import conjugate, datasets
 from jlsm.bpmf import BPMF
-from jlsm.comparison import compare
+from jlsm.core.priors import Priors
+from jlsm.evaluation.comparison import compare
+from jlsm.fit import Fit
 from jlsm.fitting import ConvergenceWarning
+from jlsm.io.storage import load
 from jlsm.model import JLSM
-from jlsm.posterior.fit import Fit
-from jlsm.posterior.storage import load
-from jlsm.priors import Priors
 from jlsm.simulation import simulate
 
 __version__ = "0.2.0"

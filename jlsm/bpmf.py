@@ -6,13 +6,13 @@ from numbers import Real
 
 import pandas as pd
 
-from jlsm.arguments import require_whole
-from jlsm.inputs.long import locate_cells, read_ratings
+from jlsm.core.arguments import require_whole
+from jlsm.core.priors import Priors
+from jlsm.core.specification import Factorisation, Specification
+from jlsm.fit import Fit
+from jlsm.inputs.answers.ratings import locate_cells, read_ratings
 from jlsm.model import JLSM
-from jlsm.posterior.fit import Fit
-from jlsm.posterior.ratings import predict_ratings
-from jlsm.priors import Priors
-from jlsm.specification import Factorisation, Specification
+from jlsm.posterior.prediction.ratings import predict_ratings
 
 
 class BPMFFit(Fit):

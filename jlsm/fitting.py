@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 from pandas.api.types import is_list_like
 
-from jlsm.arguments import require_whole
-from jlsm.draws import Draws, Run
-from jlsm.inputs.checked import Dataset
-from jlsm.posterior.convergence import assess
-from jlsm.specification import Specification
-from jlsm.sampler.checkpoint import Checkpoint
-from jlsm.sampler.moves.gibbs import refuse_unless_conjugate
-from jlsm.sampler.plan import START_DIMENSIONS, budget, make_plan, require_room
-from jlsm.sampler.problem import Problem
-from jlsm.sampler.progress import Progress
-from jlsm.sampler.record import Record
-from jlsm.sampler.running import FEWEST_KEPT, Runner
+from jlsm.core.arguments import require_whole
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws, Run
+from jlsm.core.specification import Specification
+from jlsm.io.checkpoint import Checkpoint
+from jlsm.posterior.diagnostics.convergence import assess
+from jlsm.sampler.gibbs.update import refuse_unless_conjugate
+from jlsm.sampler.run.plan import START_DIMENSIONS, budget, make_plan, require_room
+from jlsm.sampler.run.progress import Progress
+from jlsm.sampler.run.record import Record
+from jlsm.sampler.run.runner import FEWEST_KEPT, Runner
+from jlsm.sampler.state.problem import Problem
 
 MOST_DIMENSIONS = 200
 
@@ -131,7 +131,10 @@ def run_chains(
     if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
     runner = Runner(
-        problem, progress, lambda *result: not assess(dataset, problem.specification, *result).needs_draws, checkpoint.write if checkpoint else None
+        problem,
+        progress,
+        lambda *result: not assess(dataset, problem.specification, *result).needs_draws,
+        checkpoint.write if checkpoint else None,
     )
     owner.partial_fit = None
     try:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from jlsm import fitting
-from jlsm.inputs.checked import Dataset
-from jlsm.inputs.dataset import check_specification, read_dataset
+from jlsm.core.dataset import Dataset
+from jlsm.core.priors import Priors
+from jlsm.core.specification import Specification
+from jlsm.fit import Fit
+from jlsm.inputs.answers.units import refuse_raw_scale
 from jlsm.inputs.describe import describe
-from jlsm.inputs.units import refuse_raw_scale
-from jlsm.posterior.fit import Fit
-from jlsm.priors import Priors
-from jlsm.sampler.problem import build_problem
-from jlsm.specification import Specification
+from jlsm.inputs.reading import check_specification, read_dataset
+from jlsm.sampler.state.problem import build_problem
 
 if TYPE_CHECKING:
     from jlsm.validation import CrossValidation

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from jlsm.arguments import require_whole
+from jlsm.core.arguments import require_whole
+from jlsm.evaluation.held_out import MEASURES, predict_held_out, score_held_out, score_predictions
+from jlsm.evaluation.hiding import HeldOut, hide
 from jlsm.fitting import ConvergenceWarning
-from jlsm.posterior.held_out import MEASURES, predict_held_out, score_held_out, score_predictions
-from jlsm.posterior.hiding import HeldOut, hide
 
 if TYPE_CHECKING:
     from jlsm.model import JLSM

@@ -5,7 +5,7 @@ import h5netcdf
 import numpy as np
 import pytest
 
-from jlsm.archive import read_arrays, write_arrays
+from jlsm.io.archive import read_arrays, write_arrays
 
 ARRAYS = {
     "draws/position": np.arange(24, dtype=np.float32).reshape(2, 3, 4)[:, ::2],
@@ -69,7 +69,7 @@ def test_a_failed_write_leaves_the_earlier_file(path, killed):
     before = path.read_bytes()
     script = f"""
 import resource, signal, sys, numpy, h5netcdf
-from jlsm.archive import write_arrays
+from jlsm.io.archive import write_arrays
 signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if killed else "SIG_IGN"})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))

@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import logsumexp
 
-from jlsm.comparison import compare
-from jlsm.posterior.criteria import count_parameters, leave_one_out, pointwise_criteria
-from jlsm.posterior.pointwise import log_likelihood
+from jlsm.evaluation.comparison import compare
+from jlsm.evaluation.criteria import count_parameters, leave_one_out, pointwise_criteria
+from jlsm.posterior.prediction.pointwise import log_likelihood
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 

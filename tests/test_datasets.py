@@ -2,7 +2,7 @@ import runpy
 from pathlib import Path
 
 from jlsm.datasets import load_school
-from jlsm.inputs.dataset import read_dataset
+from jlsm.inputs.reading import read_dataset
 
 TOP = Path(__file__).parents[1]
 

@@ -72,5 +72,5 @@ def test_long_format_gives_the_draws_of_wide_format():
 
 
 def test_sparse_storage_gives_the_posterior_of_a_full_table(plain, monkeypatch):
-    monkeypatch.setattr("jlsm.sampler.item_data.SPARSE_BELOW", 2)
+    monkeypatch.setattr("jlsm.sampler.state.packed_answers.SPARSE_BELOW", 2)
     assert_same(results(SIMULATED.model()), plain)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import jlsm
-from jlsm.sampler import running
+from jlsm.sampler.run import runner as running
 from tests.test_model import SHORT, SIMULATED, assert_same_draws
 
 POSIX = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and permissions")
@@ -50,7 +50,8 @@ def test_ctrl_c_leaves_no_worker_and_keeps_the_draws(monkeypatch, n_jobs):
 SCRIPT = """
 import sys
 import jlsm
-from jlsm.sampler import checkpoint, running
+from jlsm.io import checkpoint
+from jlsm.sampler.run import runner as running
 checkpoint._SECONDS_BETWEEN, running.ROUND_SECONDS = 0, 0.02
 simulated = jlsm.simulate(40, {"gaussian": 2, "binary": 2, "ordinal": 2}, dimension=1, seed=1)
 simulated.model().fit(seed=1, progress=False, checkpoint=sys.argv[1])

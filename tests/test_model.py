@@ -8,7 +8,8 @@ import pytest
 
 import jlsm
 from jlsm import JLSM, ConvergenceWarning, Priors, simulate
-from jlsm.sampler import plan, running
+from jlsm.sampler.run import plan
+from jlsm.sampler.run import runner as running
 
 SIMULATED = simulate(40, {"gaussian": 2, "binary": 2, "ordinal": 2}, dimension=1, seed=1)
 SHORT = {"chains": 3, "warmup": 120, "draws": 60, "seed": 1, "progress": False}
@@ -47,10 +48,12 @@ def test_chains_use_every_core_unless_joblib_is_told_otherwise(monkeypatch):
 
 
 def test_threads_within_a_chain_change_no_draw(monkeypatch):
-    monkeypatch.setattr("jlsm.sampler.workspace.STRIPED_FROM", 0)
+    monkeypatch.setattr("jlsm.sampler.density.workspace.STRIPED_FROM", 0)
     stripes = []
-    stripe = jlsm.sampler.crew._stripe
-    monkeypatch.setattr("jlsm.sampler.crew._stripe", lambda *a: stripes.append(1) or stripe(*a))
+    stripe = jlsm.sampler.density.crew._stripe
+    monkeypatch.setattr(
+        "jlsm.sampler.density.crew._stripe", lambda *a: stripes.append(1) or stripe(*a)
+    )
     options = SHORT | {"chains": 1, "warmup": 30, "draws": 10}
     alone = SIMULATED.model().fit(**options, n_jobs=1)
     assert not stripes

@@ -17,8 +17,11 @@ import psutil
 import pytest
 
 import jlsm
-from jlsm import memory, model
-from jlsm.sampler import checkpoint, plan, running
+from jlsm import model
+from jlsm.core import memory
+from jlsm.io import checkpoint
+from jlsm.sampler.run import plan
+from jlsm.sampler.run import runner as running
 from tests.test_model import SHORT, SIMULATED, assert_same_draws
 
 plt.switch_backend("agg")
@@ -131,7 +134,10 @@ def test_a_checkpoint_ignores_last_digits_and_unmodelled_columns(fit, monkeypatc
 
     def elsewhere(*arguments):
         problem = build(*arguments)
-        priors = replace(problem.specification.priors, slab_scale=np.nextafter(problem.specification.priors.slab_scale, 9))
+        priors = replace(
+            problem.specification.priors,
+            slab_scale=np.nextafter(problem.specification.priors.slab_scale, 9),
+        )
         return replace(problem, priors=priors, guess=problem.guess * (1 + 1e-15))
 
     monkeypatch.setattr(model, "build_problem", elsewhere)

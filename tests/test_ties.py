@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import log_expit, logsumexp
 
-from jlsm.ties import pair_log_likelihood, simulate_pairs, tie_probability
+from jlsm.families.ties.binary import pair_log_likelihood, simulate_pairs, tie_probability
 
 OUTCOMES = list(product([0, 1], repeat=2))
 

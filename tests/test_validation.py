@@ -4,8 +4,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from jlsm.posterior.held_out import area_under_curve
-from jlsm.posterior.predictive import observed
+from jlsm.evaluation.held_out import area_under_curve
+from jlsm.posterior.prediction.replicates import observed
 from jlsm.simulation import simulate
 from jlsm.validation import cross_validate, hide, score_held_out
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle

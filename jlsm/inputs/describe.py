@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Dataset, Item, Network
-from jlsm.inputs.columns import read_ordered_levels, read_two_levels
+from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.families.items import FAMILIES
 from jlsm.inputs.labels import counted, listing
+from jlsm.inputs.tables.columns import READERS, read_ordered_levels, read_two_levels
 
 _MOST_LINES = 60
 _RULES = {
@@ -43,7 +43,7 @@ def binary_codings(dataset: Dataset) -> Iterator[str]:
     """Which level counts as 1, for the binary items whose levels are not 0 and 1."""
     names: dict[tuple, list] = {}
     for item in dataset.items:
-        if FAMILIES[item.family].read is read_two_levels and tuple(item.levels) != (0, 1):
+        if FAMILIES[item.family].holds == "two levels" and tuple(item.levels) != (0, 1):
             names.setdefault(tuple(item.levels), []).append(item.name)
     for levels, some in names.items():
         yield f"In {listing(some, most=_MOST_LINES)}: {_keying(levels)}."
@@ -120,7 +120,7 @@ def _coding(dataset: Dataset, group: list[int]) -> str:
     values = np.concatenate([dataset.answers.of(place)[1] for place in group])
     if not item.levels:
         return f"from {values.min():g} to {values.max():g}" if values.size else ""
-    read = FAMILIES[item.family].read
+    read = READERS[FAMILIES[item.family].holds]
     if read is read_two_levels:
         text = "0, 1" if repr(item.levels) == "(0, 1)" else _keying(item.levels)
     elif read is read_ordered_levels:

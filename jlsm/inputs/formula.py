@@ -6,8 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
+from jlsm.core.limits import require_within
 from jlsm.inputs.labels import clean, suggestion
-from jlsm.inputs.limits import require_within
 
 _ATOM = re.compile(
     r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’"""

@@ -7,27 +7,27 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.answers import answered, stack_answers
-from jlsm.inputs.checked import Answers, Covariate, Dataset, Item, TieTerm
-from jlsm.inputs.columns import code_levels, level_key, read_groups, read_numbers
-from jlsm.inputs.covariates import refuse_gaps
-from jlsm.inputs.forms import names_columns, read_form_in
-from jlsm.inputs.ids import Roster, as_index, group_ids, infer_id_column, require_table
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item, TieTerm
+from jlsm.core.memory import require_memory
+from jlsm.families.items import FAMILIES
+from jlsm.inputs.answers.items import answered, stack_answers
+from jlsm.inputs.covariates.of_nodes import refuse_gaps
+from jlsm.inputs.covariates.of_pairs import extend_pair_term
 from jlsm.inputs.labels import listing
-from jlsm.inputs.matrices import read_labelled_matrix
-from jlsm.inputs.missing import blank_out, refuse_undeclared_codes
-from jlsm.inputs.network import (
+from jlsm.inputs.networks.doubts import refuse_codes_that_are_ids
+from jlsm.inputs.networks.forms import names_columns, read_form_in
+from jlsm.inputs.networks.matching import (
     apply_rule,
     read_nominations,
     refuse_ids_as_header,
     require_no_direction,
 )
-from jlsm.inputs.network_doubts import refuse_codes_that_are_ids
-from jlsm.inputs.nominations import Nominations, pair_matrix
-from jlsm.inputs.pair_covariates import extend_pair_term
-from jlsm.inputs.tables import LongTable, Table, reopen
-from jlsm.memory import require_memory
+from jlsm.inputs.networks.matrices import read_labelled_matrix
+from jlsm.inputs.networks.nominations import Nominations, pair_matrix
+from jlsm.inputs.tables.columns import READERS, code_levels, level_key, read_groups, read_numbers
+from jlsm.inputs.tables.ids import Roster, as_index, group_ids, infer_id_column, require_table
+from jlsm.inputs.tables.missing import blank_out, refuse_undeclared_codes
+from jlsm.inputs.tables.table import LongTable, Table, reopen
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ def _code(
         otherwise = "make it NaN" if isinstance(like, Item) else "leave that person out"
         advice = f"The fit knows no others: correct the value, or {otherwise}."
         return code_levels(column, like.levels, advice)[0]
-    read = FAMILIES[like.family].read if isinstance(like, Item) else read_numbers
+    read = READERS[FAMILIES[like.family].holds] if isinstance(like, Item) else read_numbers
     values, _ = read(column, None)
     if codes != []:
         advice = "If that means no answer, replace it with NaN."

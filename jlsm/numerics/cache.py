@@ -19,7 +19,14 @@ from numba.core.serialize import dumps
 from jlsm.files import replacing
 
 _PACKAGE = Path(__file__).parents[1]
-_COMPILED = ("numerics", "families", "sampler/state", "sampler/density", "sampler/moves", "sampler/gibbs")
+_COMPILED = (
+    "numerics",
+    "families",
+    "sampler/state",
+    "sampler/density",
+    "sampler/moves",
+    "sampler/gibbs",
+)
 
 
 def sources(package: Path = _PACKAGE) -> list[Path]:
@@ -70,5 +77,13 @@ class Cache(NullCache):
     def _path(self, signature: Any, context: Any) -> Path:
         function = self.function
         tools = (sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple())
-        key = repr((function.__module__, numba.config.BOUNDSCHECK, inspect.getsource(function), signature, tools))
+        key = repr(
+            (
+                function.__module__,
+                numba.config.BOUNDSCHECK,
+                inspect.getsource(function),
+                signature,
+                tools,
+            )
+        )
         return FOLDER / f"{function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}"

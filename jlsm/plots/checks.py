@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from jlsm.plots import style
-from jlsm.posterior.checks import Checks
+from jlsm.posterior.checks.result import Checks
 
 if TYPE_CHECKING:
     from jlsm.plots.plotting import Plotting

@@ -7,12 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Dataset
-from jlsm.inputs.columns import read_ordered_levels
-from jlsm.inputs.dataset import node_column
+from jlsm.core.dataset import Dataset
+from jlsm.families.items import FAMILIES
 from jlsm.inputs.labels import clean, distinct, fold, listing
-from jlsm.inputs.missing import MissingCodes, blank_out
+from jlsm.inputs.reading import node_column
+from jlsm.inputs.tables.missing import MissingCodes, blank_out
 from jlsm.plots.style import BLUE, GREY, PALETTE, colors, label, labels
 
 MISSING = "(missing)"
@@ -37,7 +36,7 @@ def read_color(dataset: Dataset, color: Any) -> pd.Series:
             values[nodes] = answers
             if not item.levels:
                 return _meaning(pd.Series(values, name=color))
-            ordered = FAMILIES[item.family].read is read_ordered_levels
+            ordered = FAMILIES[item.family].holds == "ordered levels"
             levels = pd.Index(item.levels, dtype=object)
             return pd.Series(pd.Categorical.from_codes(values, levels, ordered), name=color)
     column = node_column(dataset, color)

@@ -8,12 +8,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Item
-from jlsm.inputs.columns import read_ordered_levels
+from jlsm.core.dataset import Item
+from jlsm.families.items import FAMILIES
 from jlsm.plots import style
 from jlsm.plots.selecting import require_factors
-from jlsm.posterior.predictors import item_models
+from jlsm.posterior.linear import item_models
 
 if TYPE_CHECKING:
     from jlsm.plots.plotting import Plotting
@@ -64,7 +63,7 @@ def _draw_item(ax: Axes, item: Item, curves: pd.DataFrame) -> None:
         _band(ax, by_level[1], style.BLUE)
         ax.set_ylabel(f"P({names[1]})")
         return
-    shades = style.colors(count, FAMILIES[item.family].read is read_ordered_levels)
+    shades = style.colors(count, FAMILIES[item.family].holds == "ordered levels")
     named = np.linspace(0, count - 1, min(count, _MOST_NAMED_LEVELS)).round()
     for level, curve in enumerate(by_level):
         _band(ax, curve, shades[level], names[level] if level in named else None)

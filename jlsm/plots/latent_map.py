@@ -10,13 +10,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from jlsm.inputs.checked import Network
+from jlsm.core.dataset import Network
 from jlsm.plots import style
 from jlsm.plots.annotating import annotate
 from jlsm.plots.coloring import MISSING, read_color, scatter_nodes
 from jlsm.plots.selecting import item_rows, require_factors
-from jlsm.posterior.alignment import evenly
-from jlsm.posterior.curves import factor_number
+from jlsm.posterior.frame.alignment import evenly
+from jlsm.posterior.tables.curves import factor_number
 
 if TYPE_CHECKING:
     from jlsm.plots.plotting import Plotting

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from jlsm.files import replacing
-from jlsm.posterior.checks import Checks
-from jlsm.posterior.curves import Curves
-from jlsm.posterior.predicting import Predicting
-from jlsm.posterior.summary import Summarising
+from jlsm.posterior.checks.result import Checks
+from jlsm.posterior.prediction.labelled import Predicting
+from jlsm.posterior.tables.curves import Curves
+from jlsm.report.summary import Summarising
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -181,7 +181,7 @@ class Plotting(Summarising, Predicting, Curves):
         checks : Checks or bool
             A result of ``check()``; True to run it; or False to leave the checks out.
         """
-        from jlsm.plots.report import build_report
+        from jlsm.report.sections import build_report
 
         with replacing(path) as stream:
             page = build_report(self, title, color, rotation, target, checks)

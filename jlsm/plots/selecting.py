@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from jlsm.posterior.base import Posterior
-from jlsm.posterior.predictors import item_models
+from jlsm.posterior.linear import item_models
+from jlsm.posterior.views import Posterior
 
 
 def require_factors(fit: Posterior, figure: str, items: bool = False) -> None:

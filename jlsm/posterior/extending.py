@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Self
 
-from jlsm.posterior.base import Posterior
+from jlsm.posterior.views import Posterior
 
 
 class Extending(Posterior):
@@ -29,7 +29,7 @@ class Extending(Posterior):
             As for ``JLSM.fit``.
         """
         from jlsm import fitting
-        from jlsm.sampler.problem import build_problem
+        from jlsm.sampler.state.problem import build_problem
 
         problem = build_problem(self.dataset, self.specification)
         resumed = fitting.extended(problem, self.draws, self.run, draws)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.arguments import Seed, require_whole
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Answers, Covariate, Dataset, Item, Network
-from jlsm.memory import require_memory
-from jlsm.posterior.hiding import hide_pairs
-from jlsm.posterior.predictive import simulate_answers, simulate_network
-from jlsm.posterior.predictors import item_models
+from jlsm.core.arguments import Seed, require_whole
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network
+from jlsm.core.memory import require_memory
+from jlsm.evaluation.hiding import hide_pairs
+from jlsm.families.items import FAMILIES
+from jlsm.posterior.linear import item_models
+from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
 from jlsm.simulation.parameters import (
     draw_item_parameters,
     draw_sociality,

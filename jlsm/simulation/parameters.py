@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
-from jlsm.arguments import require_whole
-from jlsm.draws import Draws
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Item, TieTerm
-from jlsm.memory import require_memory
+from jlsm.core.arguments import require_whole
+from jlsm.core.dataset import Item, TieTerm
+from jlsm.core.draws import Draws
+from jlsm.core.memory import require_memory
+from jlsm.families.items import FAMILIES
+from jlsm.inputs.tables.columns import READERS
 
 _GROUPS = 3
 
@@ -26,7 +27,7 @@ def make_items(counts: Mapping[str, int], levels: int) -> tuple[Item, ...]:
             raise ValueError(f"items has no family {family!r}. Choose from {list(FAMILIES)}.")
         require_whole(f"The number of {family} items", count, 0)
         try:
-            _, labels = FAMILIES[family].read(pd.Series(range(1, levels + 1)))
+            _, labels = READERS[FAMILIES[family].holds](pd.Series(range(1, levels + 1)))
         except ValueError:
             labels = (1, 2)
         labels = (0, 1) if len(labels) == 2 else labels

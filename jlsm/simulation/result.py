@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from jlsm.draws import Draws
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.core.memory import require_memory
 from jlsm.inputs.allowances import ALLOWANCES
-from jlsm.inputs.checked import Dataset
-from jlsm.inputs.pairs import read_pairs
-from jlsm.memory import require_memory
-from jlsm.posterior.factor_view import factor_names
-from jlsm.posterior.item_rows import ItemRows, row_label
-from jlsm.posterior.observations import network_of
-from jlsm.posterior.predictors import block_logits, pair_logits
+from jlsm.inputs.networks.pair_lists import read_pairs
+from jlsm.posterior.frame.factor_view import factor_names
+from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.linear import block_logits, pair_logits
+from jlsm.posterior.prediction.observations import network_of
 
 if TYPE_CHECKING:
     from jlsm.model import JLSM

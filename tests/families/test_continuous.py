@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jlsm
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Item
+from jlsm.core.dataset import Item
+from jlsm.families.items import FAMILIES
 from jlsm.validation import hide
 
 FAMILY = FAMILIES["continuous"]

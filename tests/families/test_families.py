@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from jlsm.families import FAMILIES
-from jlsm.families.ordinal import truncated_normal
-from jlsm.inputs.checked import Item
+from jlsm.core.dataset import Item
+from jlsm.families.items import FAMILIES
+from jlsm.families.items.ordinal import truncated_normal
 
 DRAWS, CELLS = 3, 41
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from jlsm.inputs.dataset import read_dataset
 from jlsm.inputs.describe import describe
+from jlsm.inputs.reading import read_dataset
 
 NAN = np.nan
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from jlsm.inputs.completing import fill_table
-from jlsm.inputs.dataset import read_dataset
+from jlsm.inputs.answers.completing import fill_table
+from jlsm.inputs.reading import read_dataset
 
 LEVELS = pd.CategoricalDtype(["lo", "mid", "hi"], ordered=True)
 

@@ -7,9 +7,9 @@ import pytest
 from numpy.testing import assert_array_equal
 from pandas.testing import assert_frame_equal
 
-from jlsm.inputs.dataset import check_specification, node_column, read_dataset
+from jlsm.core.limits import LIMITS
 from jlsm.inputs.describe import describe
-from jlsm.inputs.limits import LIMITS
+from jlsm.inputs.reading import check_specification, node_column, read_dataset
 
 EDGES = pd.DataFrame({"source": ["a", "a"], "target": ["b", "c"]})
 DISTANCE = pd.DataFrame(abs(np.subtract.outer(*[[0.0, 1, 3, 7]] * 2)), list("abcd"), list("abcd"))
@@ -144,7 +144,7 @@ def test_a_pair_matrix_may_declare_that_it_has_no_codes(people):
 
 
 def test_covariates_that_differ_in_one_late_pair_are_not_collinear(people, monkeypatch):
-    monkeypatch.setattr("jlsm.blocks.BLOCK_ENTRIES", 1)
+    monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", 1)
     matrices = {"km": DISTANCE + 1e9, "road": DISTANCE.replace(4, 4.1)}
     assert len(read_dataset(EDGES, None, people, pair_covariates=matrices).network.terms) == 2
 

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.dataset import read_dataset
+from jlsm.families.items import FAMILIES
 from jlsm.inputs.formula import Term, parse_attributes, parse_tie_covariates
+from jlsm.inputs.reading import read_dataset
 
 
 def parse(text):

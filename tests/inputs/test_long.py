@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from jlsm.inputs.dataset import node_column, read_dataset
-from jlsm.inputs.long import locate_cells, read_ratings
+from jlsm.inputs.answers.ratings import locate_cells, read_ratings
+from jlsm.inputs.reading import node_column, read_dataset
 
 WIDE = pd.DataFrame(
     {

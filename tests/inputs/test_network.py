@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from jlsm.inputs.dataset import read_dataset
 from jlsm.inputs.describe import describe
-from jlsm.inputs.pairs import read_pairs
+from jlsm.inputs.networks.pair_lists import read_pairs
+from jlsm.inputs.reading import read_dataset
 
 IDS = [7, 8, 9, 10, 11]
 PAIRS = [(7, 8), (7, 9), (9, 10)]

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import jlsm
-from jlsm.inputs.dataset import read_dataset
 from jlsm.inputs.newcomers import read_newcomers
+from jlsm.inputs.reading import read_dataset
 
 SIZE = 40
 IDS = np.arange(1, SIZE + 1)

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from jlsm.inputs.dataset import read_dataset
 from jlsm.inputs.newcomers import read_newcomers
+from jlsm.inputs.reading import read_dataset
 
 NAN = np.nan
 KNOWN = pd.DataFrame(

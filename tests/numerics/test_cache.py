@@ -63,7 +63,9 @@ def test_the_key_covers_all_that_compiled_code_imports():
     assert not list(escapes(set(cache.sources())))
 
 
-@pytest.mark.parametrize("name", ["lanes.py", "pointers.py", "state.py", "limits.py", "ties.py"])
+@pytest.mark.parametrize(
+    "name", ["lanes.py", "pointers.py", "chain_state.py", "limits.py", "binary.py"]
+)
 def test_a_gap_in_the_key_would_be_found(name):
     assert list(escapes({path for path in cache.sources() if path.name != name}))
 

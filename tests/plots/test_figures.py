@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from matplotlib.colors import to_hex
 
-from jlsm.inputs.checked import Item
+from jlsm.core.dataset import Item
 from jlsm.plots.style import RED, label, labels
-from jlsm.posterior.checks import Checks
+from jlsm.posterior.checks.result import Checks
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 

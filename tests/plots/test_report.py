@@ -10,8 +10,8 @@ import pytest
 from matplotlib import pyplot
 
 import jlsm
-from jlsm.inputs.checked import Item
-from jlsm.plots.page import table
+from jlsm.core.dataset import Item
+from jlsm.report.page import table
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 TITLE = "</title><i>Year 9</i> & 10"

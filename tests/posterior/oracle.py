@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from jlsm.draws import Draws, Run
-from jlsm.posterior.fit import Fit
-from jlsm.priors import Priors
+from jlsm.core.draws import Draws, Run
+from jlsm.core.priors import Priors
+from jlsm.fit import Fit
 
 FIVE = {"gaussian": 2, "binary": 2, "ordinal": 2, "nominal": 1, "count": 1}
 EVERYTHING = {

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.draws import Draws, Run
-from jlsm.families import FAMILIES, own_slices, predictor_slices
-from jlsm.inputs.checked import Answers, Covariate, Dataset, Item, Network, TieTerm
-from jlsm.posterior.fit import Fit
-from jlsm.priors import Priors
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
+from jlsm.core.draws import Draws, Run
+from jlsm.core.priors import Priors
+from jlsm.families.items import FAMILIES, own_slices, predictor_slices
+from jlsm.fit import Fit
 
 MIXED = (
     Item("height", "gaussian"),

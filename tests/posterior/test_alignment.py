@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jlsm.posterior.alignment import joined
+from jlsm.posterior.frame.alignment import joined
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 CASES = {

@@ -7,9 +7,13 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from jlsm.inputs.checked import Network
-from jlsm.posterior.checks import Checks
-from jlsm.posterior.network_statistics import NetworkStatistics, count_geodesics, shared_partners
+from jlsm.core.dataset import Network
+from jlsm.posterior.checks.network_statistics import (
+    NetworkStatistics,
+    count_geodesics,
+    shared_partners,
+)
+from jlsm.posterior.checks.result import Checks
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 
@@ -17,7 +21,7 @@ from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 @pytest.mark.parametrize("directed", [False, True])
 @pytest.mark.parametrize("density", [0, 0.015, 0.3])
 def test_network_statistics_match_networkx(directed, density, monkeypatch):
-    monkeypatch.setattr("jlsm.blocks.BLOCK_ENTRIES", 500)
+    monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", 500)
     graph = nx.gnp_random_graph(150, density, seed=1, directed=directed)
     matrix = nx.to_numpy_array(graph)
     ties = sparse.csr_array(matrix > 0)
@@ -106,7 +110,7 @@ def test_cliques_that_the_model_lacks_show_in_the_ties():
 
 
 def test_too_many_items_are_cut_with_a_note_and_labels_are_escaped(monkeypatch):
-    monkeypatch.setattr("jlsm.posterior.checking._MOST_ITEMS", 2)
+    monkeypatch.setattr("jlsm.posterior.checks.replication._MOST_ITEMS", 2)
     simulated = simulate(30, 3, 1, seed=5, network=False)
     data = simulated.data.rename(columns={"y2": "<b>"}).assign(y1=lambda d: d.y1[1:])
     fit = oracle(simulated, dataset=dataset_of(simulated, data=data, attributes="y1 + `<b>` + y3"))

@@ -7,8 +7,8 @@ import xarray as xr
 from scipy.signal import lfilter
 
 from jlsm import simulate
-from jlsm.posterior.chain_statistics import r_hat_and_ess, standard_error
-from jlsm.posterior.convergence import assess
+from jlsm.posterior.diagnostics.chain_statistics import r_hat_and_ess, standard_error
+from jlsm.posterior.diagnostics.convergence import assess
 
 
 def test_statistics_match_arviz():

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from jlsm.families import FAMILIES
-from jlsm.inputs.checked import Item
-from jlsm.posterior.fit import Fit
+from jlsm.core.dataset import Item
+from jlsm.families.items import FAMILIES
+from jlsm.fit import Fit
 from tests.posterior.synthetic import MIXED, ordinal_items, synthetic
 
 

@@ -12,7 +12,7 @@ import pytest
 from dateutil import tz
 
 import jlsm
-from jlsm.posterior.encoding import decode
+from jlsm.io.encoding import decode
 from tests.posterior.test_storage import round_trip
 from tests.test_model import SHORT, SIMULATED, assert_same_draws
 

@@ -4,15 +4,15 @@ from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.special import expit, softmax
 
-from jlsm.posterior.pointwise import log_likelihood
-from jlsm.posterior.predictive import observed, replicate
+from jlsm.posterior.prediction.pointwise import log_likelihood
+from jlsm.posterior.prediction.replicates import observed, replicate
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, oracle
 
 
 @pytest.fixture(autouse=True, params=[200, 500_000])
 def _block_size(request, monkeypatch):
-    monkeypatch.setattr("jlsm.blocks.BLOCK_ENTRIES", request.param)
+    monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", request.param)
 
 
 def test_directed_pairs_match_the_four_outcomes_summed_by_hand():
@@ -70,6 +70,6 @@ def test_a_part_that_the_model_lacks_is_refused():
 
 def test_a_log_likelihood_too_large_for_memory_is_refused(monkeypatch):
     fit = oracle(simulate(10, 3, 1, seed=1))
-    monkeypatch.setattr("jlsm.memory.LARGEST_SHARE", 1e-9)
+    monkeypatch.setattr("jlsm.core.memory.LARGEST_SHARE", 1e-9)
     with pytest.raises(ValueError, match=r"75 observations.*works in blocks"):
         log_likelihood(fit)

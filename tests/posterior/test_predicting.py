@@ -9,7 +9,7 @@ from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 
 
 def test_tie_probabilities_are_means_over_draws_and_follow_labels(monkeypatch):
-    monkeypatch.setattr("jlsm.blocks.BLOCK_ENTRIES", 300)
+    monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", 300)
     simulated = simulate(40, 2, 2, seed=1)
     names = {number: f"人{40 - number}" for number in range(40)}
     dataset = dataset_of(
@@ -92,7 +92,7 @@ def test_impossible_requests_are_refused(options, call, message):
 
 def test_a_matrix_too_large_for_memory_points_to_pairs(monkeypatch):
     fit = oracle(simulate(20, seed=1))
-    monkeypatch.setattr("jlsm.memory.LARGEST_SHARE", 1e-9)
+    monkeypatch.setattr("jlsm.core.memory.LARGEST_SHARE", 1e-9)
     with pytest.raises(ValueError, match="pairs="):
         fit.predict_ties()
 

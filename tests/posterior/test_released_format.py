@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import jlsm
-from jlsm.archive import FORMAT
+from jlsm.io.archive import FORMAT
 
 FOLDER = Path(__file__).parent / "released"
 NODES = ["李", "Ольга", *(f"pupil {number}" for number in range(14))]

@@ -10,15 +10,15 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.special import softmax
 
-from jlsm.posterior.evidence import NewTies, TieEvidence
-from jlsm.posterior.predictors import item_models
-from jlsm.posterior.scoring import draw_positions
+from jlsm.posterior.linear import item_models
+from jlsm.posterior.scoring.evidence import NewTies, TieEvidence
+from jlsm.posterior.scoring.new_positions import draw_positions
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, oracle
 
 
 def test_gaussian_answers_with_offsets_give_the_closed_form(monkeypatch):
-    monkeypatch.setattr("jlsm.posterior.scoring._ITEMS_TOGETHER", 2)
+    monkeypatch.setattr("jlsm.posterior.scoring.new_positions._ITEMS_TOGETHER", 2)
     simulated = simulate(6, 5, 2, seed=1, network=False, missing_answers=0.2)
     mean, covariance = np.array([1.0, -2.0]), np.array([[2.0, 0.7], [0.7, 0.5]])
     fit = oracle(

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from jlsm.archive import read_arrays, write_arrays
-from jlsm.inputs.checked import Item
-from jlsm.posterior.encoding import decode, encode
-from jlsm.posterior.fit import Fit
-from jlsm.posterior.storage import load
-from jlsm.priors import Priors
+from jlsm.core.dataset import Item
+from jlsm.core.priors import Priors
+from jlsm.fit import Fit
+from jlsm.io.archive import read_arrays, write_arrays
+from jlsm.io.encoding import decode, encode
+from jlsm.io.storage import load
 from tests.posterior.synthetic import MIXED, synthetic
 
 NODES = {

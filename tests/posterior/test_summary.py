@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from jlsm.inputs.checked import Item
-from jlsm.posterior.fit import Fit
-from jlsm.posterior.summary import as_text
+from jlsm.core.dataset import Item
+from jlsm.fit import Fit
+from jlsm.report.summary import as_text
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jlsm import blocks
+from jlsm.core import blocks
 from tests.posterior.synthetic import MIXED, ordinal_items, synthetic
 from tests.posterior.test_alignment import CASES
 
@@ -67,7 +67,7 @@ def test_a_nominal_item_has_one_centred_row_a_level():
 def test_thresholds_give_the_category_probabilities_at_the_centre():
     from scipy.special import ndtr
 
-    from jlsm.families import FAMILIES, own_slices
+    from jlsm.families.items import FAMILIES, own_slices
 
     fit, truth = synthetic(noise=0)
     eta, own = truth.intercept[None, 3:4, None], truth.own[None, own_slices(MIXED)[3]]

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from jlsm.inputs.checked import TieTerm
-from jlsm.specification import Factorisation
+from jlsm.core.dataset import TieTerm
+from jlsm.core.specification import Factorisation
 from tests.sampler.joint import small_dataset
 
 CONJUGATE = {"gaussian": 1, "binary": 2, "ordinal": 1}

@@ -13,23 +13,23 @@ import pandas as pd
 from scipy import sparse
 
 from jlsm import Priors, simulate
-from jlsm.families import FAMILIES
-from jlsm.posterior.predictive import observed_nominations, replicate
-from jlsm.posterior.predictors import item_models, pair_logits
-from jlsm.specification import Specification
-from jlsm.sampler.chain import Chain, advance
-from jlsm.sampler.item_data import answer_cells, pack_items
-from jlsm.sampler.moves.gibbs import Gibbs
-from jlsm.sampler.pair_data import pack_bits
-from jlsm.sampler.prior import prior_vectors
-from jlsm.sampler.problem import build_problem
-from jlsm.sampler.record import gather
-from jlsm.sampler.state import DIMENSION, first_state, with_capacity
-from jlsm.sampler.sweep import STATISTICS, run_sweeps
-from jlsm.sampler.unpacking import unpack
-from jlsm.sampler.moves.learned_priors import with_learned
-from jlsm.sampler.workspace import make_workspace
-from jlsm.ties import pair_log_likelihood
+from jlsm.core.specification import Specification
+from jlsm.families.items import FAMILIES
+from jlsm.families.ties.binary import pair_log_likelihood
+from jlsm.posterior.linear import item_models, pair_logits
+from jlsm.posterior.prediction.replicates import observed_nominations, replicate
+from jlsm.sampler.density.workspace import make_workspace
+from jlsm.sampler.gibbs.learned_priors import with_learned
+from jlsm.sampler.gibbs.update import Gibbs
+from jlsm.sampler.moves.sweep import STATISTICS, run_sweeps
+from jlsm.sampler.run.chain import Chain, advance
+from jlsm.sampler.run.prior_draws import prior_vectors
+from jlsm.sampler.run.record import gather
+from jlsm.sampler.state.chain_state import DIMENSION, first_state, with_capacity
+from jlsm.sampler.state.packed_answers import answer_cells, pack_items
+from jlsm.sampler.state.packed_pairs import pack_bits
+from jlsm.sampler.state.problem import build_problem
+from jlsm.sampler.state.unpacking import unpack
 
 # With some forty statistics a test, a right sampler exceeds this about once in 3,700 tests.
 LIMIT = 4.5
@@ -153,7 +153,9 @@ def z_scores(
     """
     rng = np.random.default_rng(2024)
     truth = build_problem(dataset, Specification(dimension, priors, factorisation))
-    problem = build_problem(dataset, Specification(dimension, sampled_priors or priors, factorisation))
+    problem = build_problem(
+        dataset, Specification(dimension, sampled_priors or priors, factorisation)
+    )
     items = pack_items(dataset, problem.starts, is_sparse=sparse_answers)
     problem = replace(problem, target=problem.target._replace(items=items))
     layout = problem.target.layout

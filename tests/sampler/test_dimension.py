@@ -6,7 +6,7 @@ import pytest
 from scipy.special import log_expit
 
 from jlsm import JLSM, Priors, simulate
-from jlsm.sampler.stick_breaking import log_dimension_prior
+from jlsm.sampler.state.stick_breaking import log_dimension_prior
 
 QUIET = {"seed": 1, "progress": False, "n_jobs": 1}
 

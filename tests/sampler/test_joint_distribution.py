@@ -3,11 +3,11 @@ from dataclasses import replace
 import pytest
 
 from jlsm import Priors
-from jlsm.families import binary, ordinal
-from jlsm.specification import Specification
-from jlsm.sampler.moves import gibbs
-from jlsm.sampler.problem import build_problem
-from jlsm.sampler.schedule import Schedule, default_schedule
+from jlsm.core.specification import Specification
+from jlsm.families.items import binary, ordinal
+from jlsm.sampler.gibbs import update as gibbs
+from jlsm.sampler.moves.schedule import Schedule, default_schedule
+from jlsm.sampler.state.problem import build_problem
 from tests.sampler.designs import DESIGNS, EVERY_FAMILY, FACTORISATIONS
 from tests.sampler.joint import LIMIT, MILD, z_scores
 
@@ -62,7 +62,9 @@ def test_single_move(move, design, priors, moved):
 
 def whole_sweep(design, update, priors=MILD, dimension=None, **options):
     dataset = DESIGNS[design]()
-    schedule = default_schedule(build_problem(dataset, Specification(dimension, priors)), update, warmup=0)
+    schedule = default_schedule(
+        build_problem(dataset, Specification(dimension, priors)), update, warmup=0
+    )
     if update == "gibbs":
         options |= {"gibbs": True, "replicates": 1200, "sweeps": 4}
     return z_scores(dataset, schedule, priors, dimension, FACTORISATIONS.get(design), **options)

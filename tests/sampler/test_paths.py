@@ -4,18 +4,18 @@ import numba
 import numpy as np
 import pytest
 
-from jlsm.specification import Specification
-from jlsm.sampler.likelihood.posterior import (
+from jlsm.core.specification import Specification
+from jlsm.sampler.density.log_posterior import (
     answer_log_likelihood,
     fill_gradient,
     tie_log_likelihood,
 )
+from jlsm.sampler.density.log_prior import fill_precision
+from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.moves.integrators import force_gradient, three_stage
-from jlsm.sampler.problem import build_problem
-from jlsm.sampler.parts import table_of
-from jlsm.sampler.likelihood.log_prior import fill_precision
-from jlsm.sampler.state import first_state
-from jlsm.sampler.workspace import make_workspace
+from jlsm.sampler.state.chain_state import first_state
+from jlsm.sampler.state.parts import table_of
+from jlsm.sampler.state.problem import build_problem
 from tests.sampler.designs import DESIGNS
 from tests.sampler.joint import MILD
 

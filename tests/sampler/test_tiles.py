@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 
 from jlsm import simulate
-from jlsm.sampler.crew import with_crew
-from jlsm.sampler.likelihood.network import TILE
-from jlsm.sampler.likelihood.posterior import fill_gradient, tie_log_likelihood
-from jlsm.sampler.parts import Parts
-from jlsm.sampler.problem import build_problem
-from jlsm.sampler.state import first_state
-from jlsm.sampler.workspace import make_workspace
-from jlsm.specification import Specification
+from jlsm.core.specification import Specification
+from jlsm.sampler.density.crew import with_crew
+from jlsm.sampler.density.log_posterior import fill_gradient, tie_log_likelihood
+from jlsm.sampler.density.ties import TILE
+from jlsm.sampler.density.workspace import make_workspace
+from jlsm.sampler.state.chain_state import first_state
+from jlsm.sampler.state.parts import Parts
+from jlsm.sampler.state.problem import build_problem
 
 NODES, FACTORS = 2103, 3
 

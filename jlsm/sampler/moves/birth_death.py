@@ -20,14 +20,14 @@ import numpy as np
 
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
-from jlsm.sampler.factor_prior import Strength, log_strength_density
-from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, Layout, factor_start
-from jlsm.sampler.likelihood.posterior import answer_log_likelihood, tie_log_likelihood
+from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
+from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.newborn import trace_factor
 from jlsm.sampler.moves.variances import row_products
-from jlsm.sampler.problem import Target
-from jlsm.sampler.state import ANSWERS, DIMENSION, TIES, State
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, TIES, State
+from jlsm.sampler.state.factor_prior import Strength, log_strength_density
+from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, Layout, factor_start
+from jlsm.sampler.state.problem import Target
 
 # A death that picks no factor costs nothing, and each one tried makes births easier to accept.
 _BIRTH_SHARE = 0.125

@@ -11,17 +11,17 @@ import numpy as np
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
-from jlsm.sampler.layout import factor_start
-from jlsm.sampler.likelihood.log_prior import fill_precision
-from jlsm.sampler.likelihood.posterior import (
+from jlsm.sampler.density.log_posterior import (
     answer_log_likelihood,
     fill_gradient,
     tie_log_likelihood,
 )
+from jlsm.sampler.density.log_prior import fill_precision
+from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.integrators import STAGES, force_gradient, three_stage
-from jlsm.sampler.problem import Target
-from jlsm.sampler.state import ANSWERS, PATH_LENGTH, STEP_SIZE, TIES, State
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.state.chain_state import ANSWERS, PATH_LENGTH, STEP_SIZE, TIES, State
+from jlsm.sampler.state.layout import factor_start
+from jlsm.sampler.state.problem import Target
 
 MOST_STEPS = 43 * STAGES
 DIVERGENT = 1000.0

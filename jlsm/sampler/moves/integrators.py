@@ -9,10 +9,10 @@ import numpy as np
 from jlsm.numerics.buffers import add, copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load
-from jlsm.sampler.layout import factor_start
-from jlsm.sampler.likelihood.posterior import fill_gradient
-from jlsm.sampler.problem import Target
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.density.log_posterior import fill_gradient
+from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.state.layout import factor_start
+from jlsm.sampler.state.problem import Target
 
 STAGES = 3
 # Blanes, Casas and Sanz-Serna (2014): the least energy error on a normal posterior.

@@ -15,12 +15,12 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import pointer
-from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
-from jlsm.sampler.likelihood.answers import expand_answers
-from jlsm.sampler.likelihood.network import block_end, pair_rows, tile_pass
-from jlsm.sampler.likelihood.products import BLOCK, Tile
-from jlsm.sampler.problem import Target
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.density.answers import expand_answers
+from jlsm.sampler.density.products import BLOCK, Tile
+from jlsm.sampler.density.ties import block_end, pair_rows, tile_pass
+from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
+from jlsm.sampler.state.problem import Target
 
 
 @inlined

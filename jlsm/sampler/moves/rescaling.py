@@ -7,13 +7,13 @@ import numpy as np
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store
-from jlsm.sampler.factor_prior import log_strength_density
-from jlsm.sampler.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
-from jlsm.sampler.likelihood.posterior import tie_log_likelihood
+from jlsm.sampler.density.log_posterior import tie_log_likelihood
+from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
-from jlsm.sampler.problem import Target
-from jlsm.sampler.state import TIES, State
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.state.chain_state import TIES, State
+from jlsm.sampler.state.factor_prior import log_strength_density
+from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
+from jlsm.sampler.state.problem import Target
 
 
 @kernel

@@ -7,7 +7,10 @@ import numpy as np
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store
-from jlsm.sampler.layout import (
+from jlsm.sampler.density.log_prior import log_prior
+from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.variances import row_products
+from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
@@ -15,10 +18,7 @@ from jlsm.sampler.layout import (
     factor_start,
     row_start,
 )
-from jlsm.sampler.likelihood.log_prior import log_prior
-from jlsm.sampler.moves.variances import row_products
-from jlsm.sampler.problem import Target
-from jlsm.sampler.workspace import Workspace
+from jlsm.sampler.state.problem import Target
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
-from jlsm.sampler.layout import (
+from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
@@ -15,7 +15,7 @@ from jlsm.sampler.layout import (
     factor_start,
     row_start,
 )
-from jlsm.sampler.problem import Target
+from jlsm.sampler.state.problem import Target
 
 # The covariance is inverse Wishart with this scale and roles + 3 degrees of freedom, so that each
 # variance is IG(2, 1).

@@ -1,0 +1,1 @@
+"""What every stage shares: the checked data, the specification and the draws."""

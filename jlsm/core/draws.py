@@ -1,0 +1,88 @@
+"""What the sampler hands to the posterior."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Raw draws in the data's units: not centred, not rotated. Every array starts (chain, draw).
+
+    An item has one linear predictor or several (``predictor_slices``). For node i,
+    predictor p is ``intercept[p] + covariate_effect[p]·x[i] + offset[i] + loading[p]·position[i]``.
+    The logit from i to k is ``sociality[i, 0] + sociality[k, -1] + position[i]·position[k]`` plus
+    the tie effects. A draw's first ``dimension`` factors are in the slab, in no order. A spike
+    column, if the prior has one, comes next, and zeros fill the rest. A part that the model lacks
+    has a last axis of length zero.
+
+    Attributes
+    ----------
+    dimension : ()
+    position : (node, factor), float32
+    loading : (predictor, factor), float32
+    intercept : (predictor,)
+    covariate_effect : (predictor, covariate)
+    offset : (node,), the row offsets of matrix factorisation
+    own : (own parameter,), unconstrained, cut up by ``jlsm.families.items.own_slices``
+    sociality : (node, role), with one role, or sender and receiver
+    reciprocity : (1,)
+    tie_effect : (term,)
+    position_mean, position_covariance : (factor,), (factor, factor)
+        With the next two, the prior of a new node.
+    sociality_mean, sociality_covariance : (role,), (role, role)
+    offset_variance : (1,)
+    loading_mean, loading_covariance : (factor,), (factor, factor)
+        With the next two, the prior of a new item of matrix factorisation.
+    intercept_mean, intercept_variance : (1,), (1,)
+    """
+
+    dimension: np.ndarray
+    position: np.ndarray
+    loading: np.ndarray
+    intercept: np.ndarray
+    covariate_effect: np.ndarray
+    offset: np.ndarray
+    own: np.ndarray
+    sociality: np.ndarray
+    reciprocity: np.ndarray
+    tie_effect: np.ndarray
+    position_mean: np.ndarray
+    position_covariance: np.ndarray
+    sociality_mean: np.ndarray
+    sociality_covariance: np.ndarray
+    offset_variance: np.ndarray
+    loading_mean: np.ndarray
+    loading_covariance: np.ndarray
+    intercept_mean: np.ndarray
+    intercept_variance: np.ndarray
+
+    def at(self, index: Any) -> "Draws":
+        """The draws at ``index`` of the leading axes."""
+        return Draws(**{name: part[index] for name, part in vars(self).items()})
+
+
+@dataclass(frozen=True)
+class Run:
+    """How the draws were made.
+
+    ``statistics`` maps the names of the export's ``sample_stats`` to (chain, draw) arrays.
+    ``dimensions_reached`` are the extremes, warm-up included. ``stopped`` is "converged",
+    "draws", "budget", "max_time" or "interrupted". ``warmup`` and ``sweeps`` count one chain's
+    sweeps, and one in ``thinning`` of the latter was kept. ``continuation`` holds the arrays that
+    the sampler needs to go on, by the names of ``sampler.run.continuation``.
+    """
+
+    statistics: dict[str, np.ndarray]
+    start_dimension: tuple[int, ...]
+    dimensions_reached: tuple[int, int]
+    network_update: str
+    seed: int
+    warmup: int
+    sweeps: int
+    thinning: int
+    warmup_seconds: float
+    sampling_seconds: float
+    stopped: str
+    continuation: dict[str, np.ndarray]

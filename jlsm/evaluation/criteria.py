@@ -1,0 +1,86 @@
+"""Each observation's share in the information criteria of one fit, computed in blocks."""
+
+import numpy as np
+import pandas as pd
+
+from jlsm.families.items import own_slices, predictor_slices
+from jlsm.posterior.prediction.pointwise import likelihood_blocks
+from jlsm.posterior.views import Posterior
+
+POINTWISE = ("elpd_loo", "pareto_k", "fitted", "mean", "variance", "at_mean")
+
+
+def pointwise_criteria(
+    posterior: Posterior, parts: tuple[str, ...], draws: int | None
+) -> pd.DataFrame:
+    """One row an observation, in the order of ``pointwise.log_likelihood``.
+
+    ``fitted`` is the log of the mean likelihood. ``mean`` and ``variance`` are those of the
+    log-likelihood, and ``at_mean`` is its value at the posterior mean of the linear predictors and
+    of the families' own parameters, none of which a rotation changes.
+    """
+    found = [np.empty((len(POINTWISE), 0))]
+    for function, arguments in likelihood_blocks(posterior.dataset, posterior.sample(draws), parts):
+        values = np.sort(np.ascontiguousarray(function(*arguments).T))
+        means = [x if x is None else x.mean(axis=0, dtype=float, keepdims=True) for x in arguments]
+        moments = _log_mean_exp(values), values.mean(axis=1), values.var(axis=1, ddof=1)
+        found.append(np.array([*leave_one_out(values), *moments, function(*means)[0]]))
+    return pd.DataFrame(np.hstack(found).T, columns=POINTWISE)
+
+
+def leave_one_out(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The Pareto-smoothed importance sampling estimate of Vehtari et al., and its shape k.
+
+    ``values`` holds log-likelihoods as (observation, draw), rising along each row. ArviZ's own
+    function needs the whole array at once, and differs between its versions.
+    """
+    count = values.shape[1]
+    tail = int(np.ceil(min(count / 5, 3 * np.sqrt(count))))
+    log_weight = values[:, :1] - values
+    cutoff = np.exp(log_weight[:, [tail]])
+    with np.errstate(all="ignore"):
+        shape, scale = _fit_pareto(np.exp(log_weight[:, tail - 1 :: -1]) - cutoff)
+        beyond = (np.arange(tail) + 0.5) / tail
+        smooth = np.log(cutoff + scale * np.expm1(-shape * np.log(beyond)) / shape).clip(max=0)
+    usable = np.isfinite(smooth).all(axis=1)
+    log_weight[usable, :tail] = smooth[usable]
+    # No tail can be fitted where the weights are all alike, or where a few dwarf the rest.
+    shape = np.where(usable, shape[:, 0], np.where(cutoff[:, 0] > 0.5, 0, np.inf))
+    return _log_mean_exp(log_weight + values) - _log_mean_exp(log_weight), shape
+
+
+def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
+    """The free numbers in the likelihood of these parts at the most probable dimension."""
+    dataset, factors = posterior.dataset, posterior.dimension
+    nodes = len(dataset.nodes)
+    # Positions lose a shift, and a rotation; with no ties, any invertible map.
+    count = (nodes - 1) * factors
+    count -= factors * (factors - 1) // 2 if "ties" in parts else factors**2
+    if "ties" in parts and dataset.network is not None:
+        # Directed: senders and receivers, less a constant that can pass between them, plus
+        # reciprocity.
+        count += nodes * (2 if dataset.network.directed else 1) + len(dataset.network.terms)
+    if "answers" in parts:
+        predictors = predictor_slices(dataset.items)[-1].stop
+        count += predictors * (1 + factors + len(dataset.covariates))
+        count += own_slices(dataset.items)[-1].stop + max(0, posterior.draws.offset.shape[-1] - 1)
+    return count
+
+
+def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Zhang and Stephens' shape and scale of each rising row, the shape shrunk toward 1/2."""
+    count = excess.shape[1]
+    points = 30 + int(np.sqrt(count))
+    grid = 1 - np.sqrt(points / (np.arange(points) + 0.5))
+    rate = 1 / excess[:, [-1]] + grid / (3 * excess[:, [int(count / 4 + 0.5) - 1]])
+    shapes = np.stack([np.log1p(-one[:, None] * excess).mean(axis=1) for one in rate.T], axis=1)
+    profile = count * (np.log(-rate / shapes) - shapes - 1)
+    weight = np.exp(profile - profile.max(axis=1, keepdims=True))
+    best = np.average(rate, axis=1, weights=weight, keepdims=True)
+    shape = np.log1p(-best * excess).mean(axis=1, keepdims=True)
+    return (count * shape + 5) / (count + 10), -shape / best
+
+
+def _log_mean_exp(values: np.ndarray) -> np.ndarray:
+    largest = values.max(axis=1)
+    return largest + np.log(np.exp(values - largest[:, None]).mean(axis=1))

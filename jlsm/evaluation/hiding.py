@@ -1,0 +1,70 @@
+"""Split the observed pairs and answers at random into a training part and a held-out part."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jlsm.core.arguments import Seed
+from jlsm.core.dataset import Answers, Dataset, Network
+from jlsm.families.items import FAMILIES
+from jlsm.posterior.prediction.observations import boolean_matrix, observed_pairs
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Hidden entries, with nodes by number. A directed network hides single nominations."""
+
+    sender: np.ndarray
+    receiver: np.ndarray
+    tie: np.ndarray
+    answers: Answers
+
+
+def hide(dataset: Dataset, share: float, seed: Seed, fold: int = 0) -> tuple[Dataset, HeldOut]:
+    """Hide a ``share`` of the observed pairs, and of the answers to each item.
+
+    With one whole-number ``seed`` and a share of 1/k, the folds 0 to k - 1 hide every observation
+    exactly once.
+    """
+    if not (0 < share < 1 and 0 <= fold * share < 1):
+        raise ValueError(
+            f"share must lie between 0 and 1, and fold below 1/share, not {share} and {fold}."
+        )
+    rng = np.random.default_rng(seed)
+    answers, network = dataset.answers, dataset.network
+    chosen = [_choose(count, share, fold, rng) for count in np.diff(answers.start)]
+    hidden = np.concatenate([np.empty(0, dtype=bool), *chosen])
+    sender, receiver, tie = np.empty((3, 0), dtype=np.int32)
+    if network is not None:
+        network, (sender, receiver, tie) = hide_pairs(network, share, rng, fold)
+    # The user's table holds the hidden answers too, and so may an item.
+    kept = _subset(answers, ~hidden)
+    items = tuple(
+        FAMILIES[item.family].adapted(item, kept.of(j)[1]) for j, item in enumerate(dataset.items)
+    )
+    training = replace(dataset, items=items, answers=kept, network=network, table=None)
+    return training, HeldOut(sender, receiver, tie, _subset(answers, hidden))
+
+
+def hide_pairs(
+    network: Network, share: float, rng: np.random.Generator, fold: int = 0
+) -> tuple[Network, np.ndarray]:
+    """The network with more missing pairs, and their senders, receivers and ties as three rows."""
+    found = [np.empty((3, 0), dtype=np.int32)]
+    for pairs in observed_pairs(network):
+        entries = pairs.entries()
+        found.append(entries[:, _choose(entries.shape[1], share, fold, rng)])
+    hidden = np.concatenate(found, axis=1)
+    mask = boolean_matrix(hidden[0], hidden[1], network)
+    return replace(network, ties=network.ties > mask, missing=network.missing + mask), hidden
+
+
+def _choose(count: int, share: float, fold: int, rng: np.random.Generator) -> np.ndarray:
+    """Each entry has the chance ``share``, and as nearly as can be that share is chosen."""
+    place = (rng.permutation(count) + rng.random()) / max(1, count)
+    return np.floor(place / share) == fold
+
+
+def _subset(answers: Answers, kept: np.ndarray) -> Answers:
+    before = np.concatenate([[0], np.cumsum(kept)])
+    return Answers(before[answers.start], answers.node[kept], answers.value[kept])

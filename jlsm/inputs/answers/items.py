@@ -1,0 +1,126 @@
+"""The modelled columns become items and answers."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlsm.core.dataset import Answers, Item, Network
+from jlsm.families.items import FAMILIES
+from jlsm.inputs.answers.linkage import refuse_unlinked
+from jlsm.inputs.answers.nonanswers import refuse_nonanswers
+from jlsm.inputs.answers.normality import refuse_skewed_scales, refuse_wild_values
+from jlsm.inputs.answers.redundancy import refuse_copies, refuse_totals
+from jlsm.inputs.answers.sample import Sample
+from jlsm.inputs.labels import listing, plain
+from jlsm.inputs.tables.columns import (
+    READERS,
+    Coded,
+    read_groups,
+    read_ordered_levels,
+    read_two_levels,
+)
+from jlsm.inputs.tables.missing import (
+    blank_out,
+    refuse_codes_beside_a_scale,
+    refuse_undeclared_codes,
+)
+from jlsm.inputs.tables.polarity import is_arbitrary, refuse_unkeyed_scales
+from jlsm.inputs.tables.table import Table
+
+
+def read_column(column: pd.Series, codes: list[Any] | None, read: Any, levels: Any) -> Coded:
+    """Read a column without its missing codes, and refuse codes that were not declared."""
+    values, labels = read(blank_out(column, codes), levels)
+    if levels is None and codes != []:
+        refuse_undeclared_codes(column.name, values, labels)
+        refuse_codes_beside_a_scale(column.name, values, labels, read is read_groups)
+    return values, labels
+
+
+def read_items(
+    table: Table, wanted: Sequence[tuple[Hashable, str, Any]]
+) -> tuple[tuple[Item, ...], Answers]:
+    """Read each wanted (name, family, declared levels)."""
+    items: list[Item] = []
+    observed, empty, constant = [], [], []
+    arbitrary, labelled = {}, []
+    columns = table.item_columns([name for name, _, _ in wanted])
+    for (name, family, declared), (nodes, column) in zip(wanted, columns, strict=True):
+        read, codes = READERS[FAMILIES[family].holds], table.item_codes(name)
+        values, levels = read_column(column, codes, read, declared)
+        if declared is None and any(isinstance(level, str) for level in levels):
+            if read is read_two_levels and is_arbitrary(column, levels):
+                arbitrary[name] = levels
+            elif read is read_ordered_levels and codes != []:
+                labelled.append(len(items))
+        observed.append(answered(nodes, values))
+        values = observed[-1][1]
+        if not values.size:
+            empty.append(name)
+        elif len(levels) < 2 and np.ptp(values) == 0:
+            constant.append(name)
+        items.append(FAMILIES[family].adapted(Item(plain(name), family, levels), values))
+    _refuse_uninformative(empty, constant, table.item is not None)
+    refuse_unkeyed_scales(arbitrary)
+    answers = stack_answers(observed)
+    if labelled:
+        refuse_nonanswers(items, labelled, Sample(items, answers))
+    return tuple(items), answers
+
+
+def refuse_misleading(
+    items: Sequence[Item],
+    answers: Answers,
+    network: Network | None,
+    nodes: pd.Index,
+    allowed: frozenset[str],
+) -> None:
+    """Refuse answers that can be read, but whose fit would mislead."""
+    if not items:
+        return
+    sample = Sample(items, answers)
+    if "non-normal" not in allowed:
+        refuse_wild_values(items, answers, nodes)
+        refuse_skewed_scales(items, answers, sample)
+    if "redundant" not in allowed:
+        refuse_copies(items, answers)
+        refuse_totals(items, sample)
+    if "unlinked" not in allowed:
+        refuse_unlinked(items, answers, network, len(nodes))
+
+
+def answered(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes that gave an answer, and their answers."""
+    present = ~np.isnan(values)
+    return (nodes, values) if present.all() else (nodes[present], values[present])
+
+
+def stack_answers(observed: Iterable[tuple[np.ndarray, np.ndarray]]) -> Answers:
+    """Join each item's nodes and values."""
+    nodes, values = zip((np.empty(0, dtype=np.int64), np.empty(0)), *observed, strict=True)
+    start = np.cumsum([len(part) for part in nodes], dtype=np.int64)
+    return Answers(start, np.concatenate(nodes), np.concatenate(values))
+
+
+def _refuse_uninformative(empty: list[Hashable], constant: list[Hashable], long: bool) -> None:
+    problems = [
+        f"{problem}: {listing(names, most=200)}."
+        for problem, names in (
+            ("These columns are empty", empty),
+            ("These columns are constant", constant),
+        )
+        if names
+    ]
+    if problems:
+        drop = (
+            "data[data.groupby(item)[answer].transform('nunique') > 1]"
+            if long
+            else "data.loc[:, data.nunique() > 1]"
+        )
+        raise ValueError(
+            f"{' '.join(problems)} They cannot tell people apart, so leave them out of the "
+            f"formula or, with a pattern, pass {drop}. A constant column of categories can stay if "
+            "you declare its levels, as in binary(x, levels=[0, 1])."
+        )

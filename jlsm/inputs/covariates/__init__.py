@@ -1,0 +1,1 @@
+"""Predictors of the items and of the ties."""

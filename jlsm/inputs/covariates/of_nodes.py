@@ -1,0 +1,93 @@
+"""Predictors of the items and of the ties, made from columns."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlsm.core.dataset import Covariate, TieTerm
+from jlsm.inputs.answers.items import read_column
+from jlsm.inputs.labels import clean, counted, distinct, listing, plain
+from jlsm.inputs.tables.columns import (
+    FEW_LEVELS,
+    Coded,
+    read_groups,
+    read_numbers,
+    read_unordered_levels,
+    refuse_commas,
+    refuse_times,
+)
+from jlsm.inputs.tables.table import Table
+
+
+def read_covariate(table: Table, name: Hashable, declared: Any) -> list[Covariate]:
+    """A numeric covariate, or one indicator for each level after the first."""
+    values, levels = read_predictor(table, name, _read_numbers_or_levels, declared)
+    refuse_constant(f"covariate({name})", values)
+    if not levels:
+        return [Covariate(str(name), values, plain(name))]
+    if unused := [level for code, level in enumerate(levels) if code not in values]:
+        raise ValueError(
+            f"Nobody has level {listing(unused)} of covariate({name}), so it has no effect to "
+            "estimate. Remove it from levels=."
+        )
+    return [
+        Covariate(f"{name}[{level}]", (values == code).astype(float), plain(name), levels, level)
+        for code, level in enumerate(levels)
+        if code
+    ]
+
+
+def read_tie_term(table: Table, kind: Any, name: Hashable) -> TieTerm:
+    """A tie covariate made from a column."""
+    label = f"{kind}({name})"
+    values, levels = read_predictor(table, name, read_groups if kind == "same" else read_numbers)
+    refuse_constant(label, values)
+    if len(levels) == len(values):
+        raise ValueError(
+            f"No two nodes share a value of {name!r}, so {label} is always 0. Leave it out, or use "
+            f"absdiff({name}) for numbers."
+        )
+    return TieTerm(label, kind, values, plain(name), levels)
+
+
+def read_predictor(table: Table, name: Hashable, read: Any, levels: Any = None) -> Coded:
+    """Read a person-level column that may have no missing values."""
+    values, levels = read_column(table.person_column(name), table.missing.of(name), read, levels)
+    refuse_gaps(table, name, values)
+    return values, levels
+
+
+def refuse_gaps(table: Table, name: Hashable, values: np.ndarray) -> None:
+    """Refuse a covariate that is missing for anyone."""
+    if (gaps := np.isnan(values)).any():
+        raise ValueError(
+            f"The covariate {name!r} is missing for {counted(int(gaps.sum()), 'node')}: "
+            f"{listing(table.nodes[gaps], most=20)}. Fill it in, drop those rows, or model the "
+            "column as an item, which may have missing answers."
+        )
+
+
+def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
+    if levels is not None or isinstance(column.dtype, pd.CategoricalDtype):
+        return read_unordered_levels(column, levels)
+    if column.dtype.kind in "iuf":
+        return read_numbers(column)
+    found = [value for value in map(clean, distinct(column)[1]) if value is not None]
+    text = [value for value in found if isinstance(value, str | bool)]
+    words = [value for value in text if isinstance(value, str)]
+    refuse_commas(column, words)
+    if len(words) > FEW_LEVELS:
+        refuse_times(column, words)
+    if text and len(text) < len(found):
+        raise ValueError(
+            f"The covariate {column.name!r} mixes numbers with {listing(text)}. Correct those "
+            "values or, if all are categories, make the column a Categorical."
+        )
+    return read_unordered_levels(column) if text else read_numbers(column)
+
+
+def refuse_constant(label: str, values: np.ndarray) -> None:
+    if np.ptp(values) == 0:
+        raise ValueError(f"{label} is constant, so it has no effect to estimate. Leave it out.")

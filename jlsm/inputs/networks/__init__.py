@@ -1,0 +1,1 @@
+"""Users' networks become ties."""

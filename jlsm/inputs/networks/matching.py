@@ -1,0 +1,284 @@
+"""Nominations are matched to the nodes and become ties, by the rule in ``ties``."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from jlsm.core.dataset import Answers, Network
+from jlsm.core.limits import require_within
+from jlsm.inputs.labels import clean, counted, listing
+from jlsm.inputs.networks.doubts import (
+    refuse_absent_people,
+    refuse_codes_that_are_ids,
+    refuse_shifted_ids,
+    refuse_two_modes,
+)
+from jlsm.inputs.networks.edge_lists import (
+    is_graph,
+    read_edge_list,
+    read_graph,
+    refuse_backward_names,
+)
+from jlsm.inputs.networks.forms import as_form, read_form
+from jlsm.inputs.networks.matrices import is_matrix, read_array, read_labelled_matrix
+from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
+from jlsm.inputs.networks.pair_lists import read_missing_ties
+from jlsm.inputs.tables.ids import Roster, group_ids, id_key
+from jlsm.inputs.tables.missing import MissingCodes
+from jlsm.inputs.tables.table import Table
+
+RULES = ("either", "both", "directed")
+CHOOSE_A_RULE = (
+    "Pass ties='directed' to model each direction, ties='either' for a tie when either names "
+    "the other, or ties='both' for a tie when both do."
+)
+
+
+def read_nominations(
+    network: Any, missing: MissingCodes, allowed: frozenset[str], fitted: pd.Index | None = None
+) -> Nominations:
+    """Read any form of network, or with ``fitted`` the ties of new people to those nodes."""
+    if isinstance(network, pd.DataFrame):
+        if is_matrix(network):
+            return read_labelled_matrix(network, square=fitted is None)
+        form = as_form(network, missing, fitted)
+        return read_edge_list(network, missing) if form is None else read_form(form, missing)
+    if is_graph(network):
+        return read_graph(network, missing, allowed)
+    if isinstance(network, np.ndarray) or sparse.issparse(network):
+        return read_array(network)
+    raise TypeError(
+        "network must be an edge-list or adjacency DataFrame, a NumPy or SciPy matrix, a networkx "
+        f"graph or a pattern of columns of data, not {type(network).__name__}. Read a file with "
+        "pandas.read_csv, or put pairs in "
+        "pandas.DataFrame(pairs, columns=['source', 'target'])."
+    )
+
+
+def own_nodes(given: Nominations) -> pd.Index:
+    """The nodes of a network that comes without a table."""
+    if given.ids is None:
+        return pd.RangeIndex(given.rows)
+    if given.form == "matrix":
+        return group_ids(given.ids[: given.rows])[1]
+    if alike := Roster(given.ids).look_alikes():
+        raise ValueError(
+            f"The network has ids that differ only in case or leading zeros: {listing(alike)}. "
+            "Spell each node one way or, if they are different nodes, list them all in data."
+        )
+    if given.form in ("graph", "directed graph"):
+        return given.ids
+    keys = [id_key(label) for label in given.ids]
+    order: Any = [(0, key) if isinstance(key, int) else (1, str(key)) for key in keys]
+    return given.ids[sorted(range(len(keys)), key=order.__getitem__)]
+
+
+def read_network(
+    given: Nominations,
+    table: Table,
+    answers: Answers,
+    rule: str | None,
+    missing_ties: Any,
+    allowed: frozenset[str],
+) -> tuple[Network, list[str]]:
+    """The network among the table's nodes, and notes on how it was read."""
+    nodes, size = table.nodes, len(table.nodes)
+    require_within(size, "nodes in a network", "The model", "Fit a part of the network.")
+    roster = Roster(nodes)
+    refuse_shifted_ids(given, table)
+    refuse_codes_that_are_ids(given, roster)
+    place = _match(given, roster)
+    hidden_pairs, silent = read_missing_ties(roster, missing_ties)
+    notes = [*given.notes, *_account_for_absentees(given, nodes, place, silent)]
+    pairs = place[given.ties]
+    named, unknown = pair_matrix(pairs, size), pair_matrix(place[given.unknown], size)
+    if "two-mode" not in allowed:
+        refuse_two_modes(given, named, nodes)
+    loops = int((pairs[0] == pairs[1]).sum())
+    if loops:
+        notes.append(f"Ties of a node to itself are left out ({loops:,}).")
+    if repeats := pairs.shape[1] - loops - named.nnz:
+        notes.append(f"Repeated ties count once ({counted(repeats, 'repeat')}).")
+
+    hidden = pair_matrix(hidden_pairs, size) + _rows_of(silent, size)
+    if given.form == "matrix":  # A node without a column has no known nominations of it either.
+        hidden = hidden + _rows_of(np.setdiff1d(silent, place), size).T
+    if rule != "directed":
+        hidden = hidden + hidden.T
+        if given.form == "matrix" and _is_one_triangle(given, place, unknown):
+            named, unknown = named + named.T, unknown.multiply(unknown.T)
+            notes.append("One triangle of the matrix is blank, and mirrors the other.")
+    absent = pair_matrix(place[given.absent], size)
+    missing = hidden + (unknown if rule == "directed" else unknown + unknown.T)
+    if rule is None:
+        require_no_direction(given, nodes, named > missing, absent > missing, unknown > hidden)
+    if missing_ties is None:
+        one_way = rule is not None and given.form != "graph"
+        refuse_absent_people(given, place, nodes, answers, one_way)
+    # Keeping a half-seen pair only when the seen half settles it would keep ties and lose
+    # non-ties (or the reverse), which biases socialities. So the whole pair is unobserved.
+    if overruled := named.multiply(missing).nnz:
+        notes.append(
+            f"Nominations in unobserved pairs are set aside ({overruled:,})."
+            + (" ties='directed' can use half-observed pairs." if rule in RULES[:2] else "")
+        )
+    ties = apply_rule(given, named > missing, rule)
+    if rule == "both" and not ties.nnz and named.nnz > overruled:
+        raise ValueError(
+            "ties='both' leaves no ties, since no pair is listed both ways. If each tie is listed "
+            "once, use ties='either'."
+        )
+    if missing.nnz == size * (size - 1):
+        raise ValueError("Every pair of the network is unobserved. Check missing_ties.")
+    if rule == "directed" and ties.nnz and not (ties > ties.T).nnz:
+        notes.append("Every nomination is returned. An undirected model may suit better.")
+    return Network(_canonical(ties), _canonical(missing), rule == "directed"), notes
+
+
+def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) -> sparse.csr_array:
+    """The ties that nominations make."""
+    if rule == "directed":
+        if given.form == "graph":
+            raise ValueError(
+                "ties='directed' needs directions, but the graph is undirected. Give a DiGraph, "
+                "or leave ties out."
+            )
+        refuse_backward_names(given)
+        return named
+    return named.multiply(named.T) if rule == "both" and given.form != "graph" else named + named.T
+
+
+def require_no_direction(
+    given: Nominations,
+    nodes: pd.Index,
+    named: sparse.csr_array,
+    absent: sparse.csr_array,
+    unknown: sparse.csr_array,
+    advice: str = CHOOSE_A_RULE,
+) -> None:
+    """Refuse one-way nominations, for which the user must choose a rule."""
+    if given.form == "directed graph":
+        raise ValueError(f"The graph is directed. {advice}")
+    one_way = named > named.T
+    if given.form == "matrix":
+        one_way = one_way + (unknown > unknown.T)
+        problem = "The matrix is not symmetric"
+        if named.nnz and not named.multiply(named.T).nnz:
+            problem += " (if only one triangle is filled in, use ties='either')"
+    elif given.form == "nomination form":
+        problem = "Not every nomination is returned"
+    else:
+        problem = "The edge list has some pairs both ways and others one way"
+        if one_way.nnz == named.nnz:
+            one_way = one_way.multiply(absent.T)
+    if one_way.nnz and given.form != "graph":
+        example = pair_labels(nodes, np.array(one_way.nonzero())[:, :3])
+        raise ValueError(
+            f"{problem}: the two directions differ in {counted(one_way.nnz, 'pair')}, such as "
+            f"{listing(example)}. {advice}"
+        )
+
+
+def refuse_ids_as_header(given: Nominations, roster: Roster) -> None:
+    """Refuse an edge list whose first tie was read as its column names."""
+    if len(given.header) < 2 or given.header == ("0", "1"):
+        return
+    numbers = all(isinstance(clean(name), int) for name in given.header)
+    if numbers or (roster.locate(pd.Index(given.header)) >= 0).any():
+        raise ValueError(
+            f"The edge list's columns are called {listing(given.header)}, which look like ids. If "
+            "the file has no header, read it with header=None. Otherwise call them source and "
+            "target."
+        )
+
+
+def _match(given: Nominations, roster: Roster) -> np.ndarray:
+    """The place among the nodes of each of the network's ids."""
+    size = len(roster.ids)
+    if given.ids is None:
+        if given.rows != size:
+            raise ValueError(
+                f"The matrix has {given.rows:,} rows and data has {size:,}. A matrix without "
+                "labels follows the rows of data: make them agree, or label it as a DataFrame."
+            )
+        return np.arange(size)
+    if given.form == "matrix":
+        _require_same_labels(given.ids[: given.rows], given.ids[given.rows :])
+    refuse_ids_as_header(given, roster)
+    place = roster.locate(given.ids)
+    if (place >= 0).all():
+        return place
+    strangers = group_ids(given.ids[place < 0])[1]
+    if (place >= 0).mean() <= 0.2:
+        raise ValueError(
+            f"The network and data share almost no ids: the network has {listing(strangers, 4)}, "
+            f"and data has {listing(roster.ids, 4)}. Name the column of ids with id=."
+            + (" To match by position, pass network.to_numpy()." if given.form == "matrix" else "")
+        )
+    if strangers.tolist() == [0] and given.form != "nomination form":
+        raise ValueError(
+            "The network has a node 0, and data has none. If the network counts from 0 and data "
+            "from 1, add 1 to the network's ids. If 0 means nobody, drop those ties. If it is a "
+            "node, add its row to data."
+        )
+    raise ValueError(
+        f"The network has {counted(len(strangers), 'node')} with no row in data: "
+        f"{listing(strangers)}. Add rows for them (their answers may be blank), or remove them "
+        "from the network. If the ids are in a column of data, name it with id=."
+        + (" A code for nobody goes in missing_values." if given.form == "nomination form" else "")
+    )
+
+
+def _require_same_labels(rows: pd.Index, columns: pd.Index) -> None:
+    only_rows = rows[Roster(group_ids(columns)[1]).locate(rows) < 0]
+    only_columns = columns[Roster(group_ids(rows)[1]).locate(columns) < 0]
+    if len(only_rows) or len(only_columns):
+        raise ValueError(
+            "network is read as an adjacency matrix, but its rows and columns have different ids. "
+            f"Only in rows: {listing(only_rows) or 'none'}. Only in columns: "
+            f"{listing(only_columns) or 'none'}. Give every node a row and a column, with NaN for "
+            "unknown ties. If it is an edge list, call its columns source and target."
+        )
+
+
+def _account_for_absentees(
+    given: Nominations, nodes: pd.Index, place: np.ndarray, silent: np.ndarray
+) -> list[str]:
+    absent = nodes[np.setdiff1d(np.arange(len(nodes)), np.union1d(place, silent))]
+    if absent.empty:
+        return []
+    if given.form == "matrix":
+        raise ValueError(
+            f"data has {counted(len(absent), 'node')} that the matrix lacks: {listing(absent)}. "
+            "List them in missing_ties if their ties are unknown, add rows and columns of 0 if "
+            "they have none, or drop them from data."
+        )
+    return [
+        f"Nodes of data that are not in the {given.form} are kept as isolates: {listing(absent)}. "
+        "If their ties are unknown, list them in missing_ties."
+    ]
+
+
+def _rows_of(nodes: np.ndarray, size: int) -> sparse.csr_array:
+    everyone = np.arange(size, dtype=np.int32)
+    pairs = np.array([np.repeat(nodes.astype(np.int32), size), np.tile(everyone, len(nodes))])
+    return pair_matrix(pairs, size)
+
+
+def _is_one_triangle(given: Nominations, place: np.ndarray, unknown: sparse.csr_array) -> bool:
+    """Whether all cells above the diagonal, or all below it, are NaN."""
+    order = place[: given.rows]
+    half = len(order) * (len(order) - 1) // 2
+    if unknown.nnz < half:
+        return False
+    as_given = unknown[order][:, order]
+    return half in (sparse.triu(as_given).nnz, sparse.tril(as_given).nnz)
+
+
+def _canonical(matrix: sparse.sparray) -> sparse.csr_array:
+    matrix = sparse.csr_array(matrix, dtype=bool)
+    matrix.eliminate_zeros()
+    matrix.sum_duplicates()
+    return matrix

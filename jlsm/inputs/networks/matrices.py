@@ -1,0 +1,194 @@
+"""Adjacency matrices, labelled or not, become nominations."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from jlsm.core.limits import require_within
+from jlsm.inputs.labels import clean, is_blank, listing, tidy
+from jlsm.inputs.networks.edge_lists import named_ends
+from jlsm.inputs.networks.nominations import Nominations
+from jlsm.inputs.tables.columns import read_numbers
+from jlsm.inputs.tables.ids import Roster, as_index, group_ids
+
+_AS_EDGE_LIST = "If it is an edge list, give a DataFrame with columns source and target."
+
+
+def is_matrix(frame: pd.DataFrame) -> bool:
+    """Whether a DataFrame is an adjacency matrix rather than an edge list."""
+    if named_ends(frame) or frame.empty:
+        return False
+    rows, columns = frame.shape
+    numbered = _is_numbered(frame.index)
+    if columns >= 4 and _only_ties(frame.iloc[:, 1:]):
+        return True
+    if _only_ties(frame.iloc[:, :2]) and (rows > 2 or not numbered or rows == columns):
+        return True
+    if numbered and _is_numbered(frame.columns) and columns <= 3:
+        return False
+    first = frame.iloc[:, 0]
+    return (
+        (rows >= 5 and columns in (rows, rows + 1))
+        or _mostly_among(frame.columns, frame.index)
+        or (columns > 2 and first.dropna().is_unique and _mostly_among(frame.columns[1:], first))
+    )
+
+
+def label_rows(frame: pd.DataFrame, square: bool = True) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """A matrix with its row labels in the index, without empty rows and columns, and notes."""
+    padding = [
+        tidy(label).startswith("Unnamed: ") and is_blank(column).all()
+        for label, column in frame.items()
+    ]
+    frame = frame.loc[:, ~np.array(padding, dtype=bool)]
+    notes: tuple[str, ...] = ()
+    if _is_numbered(frame.index) and frame.shape[1] > 1:
+        first = frame.iloc[:, 0]
+        called_id = tidy(first.name).casefold() in ("unnamed: 0", "id")
+        if called_id or (
+            not _only_ties(first.to_frame()) and _mostly_among(frame.columns[1:], first)
+        ):
+            frame = frame.iloc[:, 1:].set_axis(pd.Index(first).rename(None))
+        elif square and len(frame) == frame.shape[1] and not _all_among(frame.columns, frame.index):
+            frame = frame.set_axis(frame.columns)
+            notes = ("The matrix has no row labels, so its rows follow its columns.",)
+    blank = is_blank(frame.index.to_flat_index())
+    if not all(is_blank(column).all() for _, column in frame[blank].items()):
+        raise ValueError("A row of the matrix has values but no label. Label it or drop it.")
+    return frame[~blank] if blank.any() else frame, notes
+
+
+def numbers_of(matrix: Any, argument: str) -> np.ndarray:
+    """The cells of a DataFrame or array as numbers, with NaN for blanks."""
+    if isinstance(matrix, np.ma.MaskedArray):
+        return np.ma.filled(matrix.astype(float), np.nan)
+    values = np.asarray(matrix)
+    if values.dtype.kind in "biuf":
+        return values
+    try:
+        cells, _ = read_numbers(pd.Series(values.ravel(), dtype=object))
+    except ValueError:
+        text = [v for v in pd.unique(values.ravel()) if isinstance(clean(v), str)]
+        raise ValueError(
+            f"{argument} is read as a matrix, so it must hold finite numbers, but has "
+            f"{listing(text) or 'infinities'}. Row labels go in the index, as with index_col=0 in "
+            f"pandas.read_csv. {_AS_EDGE_LIST}"
+        ) from None
+    return cells.reshape(values.shape)
+
+
+def require_square(matrix: Any, argument: str) -> int:
+    """The number of rows of a matrix without labels."""
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise ValueError(
+            f"{argument} must be a square matrix, but has shape {matrix.shape}. {_AS_EDGE_LIST}"
+        )
+    require_within(matrix.shape[0], "nodes in a network", argument, "Fit a part of it.")
+    return int(matrix.shape[0])
+
+
+def read_array(matrix: Any) -> Nominations:
+    """Read a NumPy or SciPy sparse matrix."""
+    size = require_square(matrix, "network")
+    cells = sparse.coo_array(matrix, copy=True) if sparse.issparse(matrix) else None
+    if cells is None:
+        pairs, values = _nonzero(numbers_of(matrix, "network"))
+    else:
+        cells.sum_duplicates()
+        pairs, values = np.array(cells.coords, dtype=np.int64), cells.data
+    ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
+    _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
+    return Nominations("matrix", None, ties, unknown=unknown, rows=size)
+
+
+def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
+    """Read a DataFrame whose rows and columns are labelled by id."""
+    require_within(min(frame.shape) - 1, "nodes in a network", "network", "Fit a part of it.")
+    frame, notes = label_rows(frame, square)
+    rows, columns = matrix_labels(frame, "network")
+    own_column = Roster(columns).locate(rows)
+    cells = frame.to_numpy()
+    if cells.dtype == object:  # The diagonal often holds a dash or an x.
+        cells = cells.copy()
+        cells[own_column >= 0, own_column[own_column >= 0]] = 0
+    pairs, values = _nonzero(numbers_of(cells, "network"))
+    diagonal = own_column[pairs[0]] == pairs[1]
+    pairs[1] += len(rows)
+    ties, unknown = _classify(pairs, values, diagonal)
+    # A new person's few cells may well be all ties or unknown.
+    if square or unknown.shape[1] > ties.shape[1]:
+        _refuse_ones_and_blanks(ties, unknown, cells.size - (own_column >= 0).sum())
+    ids = as_index([*rows, *columns])
+    return Nominations("matrix", ids, ties, unknown=unknown, rows=len(rows), notes=notes)
+
+
+def matrix_labels(frame: pd.DataFrame, argument: str) -> tuple[pd.Index, pd.Index]:
+    """The ids of a matrix's rows and of its columns, each without repeats."""
+    found = []
+    for side, labels in (("rows", frame.index), ("columns", frame.columns)):
+        codes, ids = group_ids(labels)
+        if len(ids) < len(labels):
+            repeated = labels[pd.Index(codes).duplicated() | (codes < 0)]
+            raise ValueError(
+                f"The {side} of {argument} have duplicated or blank ids: {listing(repeated)}. "
+                "Keep one row and one column a node."
+            )
+        found.append(ids)
+    return found[0], found[1]
+
+
+def _nonzero(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    where = np.nonzero(values)
+    return np.array(where), values[where]
+
+
+def _classify(
+    pairs: np.ndarray, values: np.ndarray, diagonal: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The ties and the unknown pairs. The diagonal may hold anything."""
+    unknown = np.isnan(values)
+    if (odd := (values != 0) & (values != 1) & ~unknown & ~diagonal).any():
+        raise ValueError(
+            "An adjacency matrix holds 1 for a tie, 0 for none and NaN for unknown, but network "
+            f"has {listing(map(clean, np.unique(values[odd])))}. Replace codes for unknown or "
+            f"impossible ties with NaN, and strengths with 1. {_AS_EDGE_LIST}"
+        )
+    return pairs[:, (values == 1) & ~diagonal], pairs[:, unknown & ~diagonal]
+
+
+def _refuse_ones_and_blanks(ties: np.ndarray, unknown: np.ndarray, cells: int) -> None:
+    if ties.size and unknown.size and ties.shape[1] + unknown.shape[1] == cells:
+        raise ValueError(
+            "The matrix has ones and blanks but no zeros. A blank means unknown, so every observed "
+            "pair would be a tie. If blanks mean no tie, pass network.fillna(0) or "
+            "numpy.nan_to_num(network). If they are unknown, give the ties as an edge list and "
+            "the blanks in missing_ties."
+        )
+
+
+def _is_numbered(labels: pd.Index) -> bool:
+    return labels.name is None and labels.equals(pd.RangeIndex(len(labels)))
+
+
+def _only_ties(frame: pd.DataFrame) -> bool:
+    """Whether a frame has ties (0 or 1) and blanks, and nothing else."""
+    seen: set[Any] = set()
+    for _, column in frame.items():
+        seen.update(map(clean, column.unique()[:20]))
+        if not seen <= {0, 1, None}:
+            return False
+    return bool(seen - {None})
+
+
+def _share_among(labels: pd.Index, ids: pd.Index | pd.Series) -> float:
+    return float((Roster(group_ids(ids)[1]).locate(labels) >= 0).mean())
+
+
+def _mostly_among(labels: pd.Index, ids: pd.Index | pd.Series) -> bool:
+    return 2 * len(labels) > len(ids) and _share_among(labels, ids) > 0.5
+
+
+def _all_among(labels: pd.Index, ids: pd.Index) -> bool:
+    return _share_among(labels, ids) == 1

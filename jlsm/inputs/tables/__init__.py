@@ -1,0 +1,1 @@
+"""Users' tables become ids and answers."""

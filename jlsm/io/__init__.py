@@ -1,0 +1,1 @@
+"""Saved fits, checkpoints and the ArviZ export."""

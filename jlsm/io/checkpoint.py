@@ -1,0 +1,116 @@
+"""A file from which a killed run goes on, with the draws that it would have made anyway."""
+
+import hashlib
+import os
+import time
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.core.specification import Specification
+from jlsm.io.archive import read_arrays, write_arrays
+from jlsm.sampler.run.progress import Progress
+from jlsm.sampler.run.record import Record, gather
+from jlsm.sampler.state.problem import Problem
+
+# Writing waits this long, or for twenty times what the last write took.
+_SECONDS_BETWEEN = 2.0
+
+
+def _fingerprint(dataset: Dataset) -> str:
+    """A digest of the modelled data as given, as derived numbers differ between processors."""
+    answers, network = dataset.answers, dataset.network
+    labels: list = [len(dataset.nodes)]
+    labels += [(item.family, len(item.levels)) for item in dataset.items]
+    arrays = [answers.start, answers.node, answers.value, *(c.values for c in dataset.covariates)]
+    if network is not None:
+        labels += [bool(network.directed), *(term.kind for term in network.terms)]
+        arrays += [term.values for term in network.terms]
+        for matrix in (network.ties, network.missing):
+            arrays += matrix.sorted_indices().nonzero()
+    digest = hashlib.sha256(repr([labels, [array.shape for array in arrays]]).encode())
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array, "<f8").ravel().data)
+    return digest.hexdigest()
+
+
+class Checkpoint:
+    """``asked`` is the user's specification, without the scales that are worked out from the data."""
+
+    def __init__(
+        self, path: str | os.PathLike, dataset: Dataset, asked: Specification, problem: Problem
+    ) -> None:
+        self.path = Path(path).expanduser()
+        self.data, self.model = _fingerprint(dataset), repr(asked)
+        self.problem = problem
+        self.failing = False
+        self.due = 0.0
+        # The plan as first made, before a time limit could shorten its warm-up.
+        self.asked = ""
+
+    def read(self, fresh: Progress, any_seed: bool) -> Progress:
+        """The saved progress, or ``fresh`` if there is no file yet."""
+        self.asked = repr(fresh.plan)
+        if not self.path.exists():
+            return fresh
+        header, arrays = read_arrays(self.path, "checkpoint")
+        if "fingerprint" not in header:
+            raise ValueError(
+                f"The checkpoint {self.path} is from jlsm 0.2 or earlier. Finish and save that run "
+                "with the version that began it, or give another path."
+            )
+        parts: dict[str, dict] = {"draws": {}, "statistics": {}, "continuation": {}}
+        for name, array in arrays.items():
+            group, _, key = name.partition("/")
+            parts[group][key] = array
+        record = Record(Draws(**parts["draws"]), parts["statistics"]) if parts["draws"] else None
+        saved = Progress.resume(self.problem, parts["continuation"], record)
+        if any_seed:
+            self.asked = repr(replace(fresh.plan, seed=saved.plan.seed))
+        for cause, same in (
+            ("other data", header["fingerprint"] == self.data),
+            ("other priors or another dimension", header["model"] == self.model),
+            ("other arguments to fit()", header["plan"] == self.asked),
+        ):
+            if not same:
+                raise ValueError(
+                    f"The checkpoint {self.path} belongs to a run with {cause}. Repeat that run, "
+                    "or give another path."
+                )
+        return saved
+
+    def write(self, progress: Progress, now: bool = False) -> None:
+        """A failure is an error before the first sweep. Later it must not cost the run."""
+        began = time.monotonic()
+        if began < self.due and not now:
+            return
+        try:
+            self._write(progress)
+            self.failing = False
+        except (OSError, MemoryError) as error:
+            if not progress.sweep:
+                error.add_note(f"The checkpoint {self.path} cannot be written. Give another path.")
+                raise
+            if not self.failing:
+                warnings.warn(
+                    f"The checkpoint {self.path} could not be written ({error!r}). The run goes "
+                    "on and will try again. Save the fit elsewhere when it ends.",
+                    stacklevel=1,
+                )
+            self.failing = True
+        self.due = time.monotonic() + max(_SECONDS_BETWEEN, 20 * (time.monotonic() - began))
+
+    def _write(self, progress: Progress) -> None:
+        groups = {"continuation": progress.continuation(self.problem)}
+        if progress.kept:
+            record = gather(progress.records)
+            groups |= {"draws": vars(record.draws), "statistics": record.statistics}
+        arrays = {
+            f"{group}/{k}": array for group, part in groups.items() for k, array in part.items()
+        }
+        header = {"fingerprint": self.data, "model": self.model, "plan": self.asked}
+        write_arrays(self.path, "checkpoint", header, arrays)

@@ -1,0 +1,248 @@
+"""Export a fit to ArviZ."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.core.memory import require_memory
+from jlsm.posterior.frame.alignment import Frame, align, find_frame
+from jlsm.posterior.frame.factor_view import factor_names
+from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.prediction.observations import chosen_parts, network_of, observed_pairs
+from jlsm.posterior.prediction.pointwise import count_observations
+from jlsm.posterior.prediction.pointwise import log_likelihood as pointwise_log_likelihood
+from jlsm.posterior.prediction.replicates import observed, replicate
+from jlsm.posterior.tables.parameters import directed_parameters, role_names
+from jlsm.posterior.views import Posterior
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_PRIOR_DRAWS = 500
+_AXES = {"ties": "tie", "answers": "answer"}
+
+
+class Exporting(Posterior):
+    """The export."""
+
+    def to_inference_data(
+        self,
+        log_likelihood: bool | str = False,
+        posterior_predictive: bool | str = False,
+        prior: bool | str = False,
+    ) -> Any:
+        """The aligned draws, the data and the sampler's statistics, for ArviZ.
+
+        Each option may be True, or "ties" or "answers" for that part of the data alone. The ties
+        take one number a draw and pair of nodes.
+
+        Parameters
+        ----------
+        log_likelihood : bool or str
+            Add the pointwise log-likelihood, for ``az.loo`` and ``az.compare``.
+        posterior_predictive : bool or str
+            Add a replicate of the observed data for each draw. Data without replicates then move
+            from ``observed_data`` to ``constant_data``.
+        prior : bool or str
+            Add 500 draws from the prior, and data simulated from each.
+
+        Returns
+        -------
+        arviz.InferenceData or xarray.DataTree
+            The first under ArviZ 0.x, the second from 1.0.
+        """
+        import arviz as az
+        import xarray as xr
+
+        dataset, rng = self.dataset, np.random.default_rng(self.run.seed)
+        pointwise = _part("log_likelihood", log_likelihood)
+        replicated = {
+            "posterior_predictive": _part("posterior_predictive", posterior_predictive),
+            "prior_predictive": _part("prior", prior),
+        }
+        groups = {}
+        # What may be refused for its size comes first.
+        if pointwise:
+            groups["log_likelihood"] = _log_likelihood(self, pointwise)
+        sources = {"posterior_predictive": self.draws}
+        if prior:
+            sources["prior_predictive"] = draws = self._draw_prior(rng)
+            frame = find_frame(dataset, draws, self.item_rows)
+            groups["prior"] = _parameters(dataset, draws, self.item_rows, frame)
+        simulated = {
+            group: replicate(dataset, sources[group], rng, part)
+            for group, part in replicated.items()
+            if part
+        }
+        names = [part for part in _AXES if any(part in parts for parts in simulated.values())]
+        data = _observed(dataset, "ties" in names)
+        for group, parts in simulated.items():
+            variables = {part: ((_AXES[part],), values) for part, values in parts.items()}
+            groups[group] = _draws(variables, data[list(parts)].coords)
+        if pointwise:
+            groups["log_likelihood"] = _matched(
+                dataset,
+                groups["log_likelihood"],
+                pointwise,
+                simulated.get("posterior_predictive", {}),
+            )
+        # ArviZ looks for a replicate of every observed variable.
+        if names and (others := [name for name in data.data_vars if name not in names]):
+            groups["constant_data"], data = data[others], data[names]
+
+        statistics = {name: ((), values.copy()) for name, values in self.run.statistics.items()}
+        if self.run.network_update == "gibbs":
+            statistics.pop("energy", None)
+        start = np.repeat(self.run.start_dimension, self.draws.dimension.shape[1])
+        statistics["start_dimension"] = ((), start.reshape(self.draws.dimension.shape))
+        groups = {
+            "posterior": _parameters(dataset, self.draws, self.item_rows, self.frame),
+            "sample_stats": _draws(statistics, {}),
+            "observed_data": data,
+            **groups,
+        }
+        for contents in groups.values():
+            contents.attrs["inference_library"] = "jlsm"
+        tree = xr.DataTree.from_dict(groups)
+        return az.from_datatree(tree) if az.__version__.startswith("0.") else tree
+
+    def _draw_prior(self, rng: np.random.Generator) -> Draws:
+        from jlsm.sampler.run.prior_draws import draw_prior
+
+        return draw_prior(self.dataset, self.specification, _PRIOR_DRAWS, rng)
+
+
+def _part(option: str, value: Any) -> str | None:
+    if isinstance(value, bool | np.bool_):
+        return "all" if value else None
+    if not isinstance(value, str) or value not in _AXES:
+        raise ValueError(f'{option} must be True, False, "ties" or "answers", not {value!r}.')
+    return value
+
+
+def _plain(labels: Any) -> np.ndarray:
+    """Labels as netCDF can hold them: all numbers, or else distinct texts."""
+    labels = list(labels)
+    numbers = pd.Index(labels, tupleize_cols=False)
+    if numbers.dtype.kind in "iuf":
+        return numbers.to_numpy()
+    texts = [str(label) for label in labels]
+    if len(set(texts)) < len(texts):  # Such as 1 and "1".
+        texts = [repr(label) for label in labels]
+    return np.array(texts, dtype=object)
+
+
+def _draws(
+    variables: Mapping[str, tuple[tuple[str, ...], np.ndarray]], labels: Any
+) -> "xr.Dataset":
+    """Arrays on the given axes after (chain, draw), without those that are empty."""
+    import xarray as xr
+
+    group = xr.Dataset(
+        {name: (("chain", "draw", *axes), x) for name, (axes, x) in variables.items() if x.size},
+        coords=labels,
+    )
+    group = group.assign_coords({axis: np.arange(group.sizes[axis]) for axis in ("chain", "draw")})
+    return group[list(group.data_vars)]
+
+
+def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> "xr.Dataset":
+    # A copy of its own, so that what users do to the export cannot reach the fit.
+    draws = align(raw, frame)
+    width = int(np.count_nonzero(np.einsum("dff->f", frame.covariance)))
+    terms = dataset.network.terms if dataset.network is not None else ()
+    labels = {
+        "node": _plain(dataset.nodes),
+        "factor": _plain(factor_names(width)),
+        "item": _plain(rows.labels),
+        "term": _plain(term.label for term in terms),
+        "covariate": _plain(covariate.label for covariate in dataset.covariates),
+    }
+    variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {
+        "dimension": ((), draws.dimension.copy()),
+        **{role: (("node",), draws.sociality[..., k]) for k, role in enumerate(role_names(draws))},
+        **{name: ((), values.copy()) for name, values in directed_parameters(draws).items()},
+        "tie_effect": (("term",), draws.tie_effect.copy()),
+        "position": (("node", "factor"), draws.position[..., :width]),
+        "offset": (("node",), draws.offset.copy()),
+        "loading": (("item", "factor"), rows.contrast(draws.loading[..., :width], axis=2)),
+        "covariate_effect": (("item", "covariate"), rows.contrast(draws.covariate_effect, axis=2)),
+    }
+    by_name = defaultdict(list)
+    for j, name, levels, values in rows.reported(draws.intercept, draws.own):
+        by_name[name].append(([row_label(dataset.items[j], level) for level in levels], values))
+    for name, found in by_name.items():
+        labels[f"{name}_item"] = _plain(label for names, _ in found for label in names)
+        variables[name] = ((f"{name}_item",), np.concatenate([x for _, x in found], axis=-1))
+    return _draws(variables, labels)
+
+
+def _coordinates(dataset: Dataset, table: pd.DataFrame, axis: str) -> dict[str, Any]:
+    """A table of node and item labels, as coordinates along an axis of observations."""
+    items = pd.Index([item.name for item in dataset.items], tupleize_cols=False)
+    coordinates: dict[str, Any] = {axis: np.arange(len(table))}
+    for column in table.columns.intersection(["source", "target", "node", "other", "item"]):
+        labels = items if column == "item" else dataset.nodes
+        found, plain = labels.get_indexer(table[column]), _plain(labels)
+        if (found < 0).any():
+            plain = np.array([*map(str, plain), ""], dtype=object)
+        coordinates[f"{axis}_{column}"] = (axis, plain[found])
+    return coordinates
+
+
+def _log_likelihood(posterior: Posterior, part: str) -> "xr.Dataset":
+    values, table = pointwise_log_likelihood(posterior, part)
+    # One variable, as ArviZ demands. Only answers line up with the observed data one to one.
+    axis = {"all": "observation", "ties": "pair", "answers": "answer"}[part]
+    return _draws({f"{axis}s": ((axis,), values)}, _coordinates(posterior.dataset, table, axis))
+
+
+def _matched(
+    dataset: Dataset, group: "xr.Dataset", asked: str, replicated: Container[str]
+) -> "xr.Dataset":
+    """The log-likelihood, also under the name and on the axis of each replicated part.
+
+    ``loo_pit`` looks for those names, while ``loo`` refuses a second variable. As coordinates they
+    satisfy both. A directed tie has the value of its pair, which is left out as a whole.
+    """
+    (values,) = (variable.to_numpy() for variable in group.data_vars.values())
+    for part in chosen_parts(dataset, asked):
+        count = count_observations(dataset, (part,))
+        own, values = values[..., :count], values[..., count:]
+        if part in replicated and part not in group:
+            if part == "ties" and (network := network_of(dataset)).directed:
+                way_out = 'Ask for log_likelihood="answers", or replicate no ties.'
+                require_memory(2 * own.nbytes, "The log-likelihood of each tie", way_out)
+                directions = [
+                    np.isfinite(np.array([pairs.tie, pairs.reverse])).sum(axis=0)
+                    for pairs in observed_pairs(network)
+                ]
+                own = own.repeat(np.concatenate(directions), axis=-1)
+            axis = _AXES[part]
+            coordinates = {part: (("chain", "draw", axis), own), axis: np.arange(own.shape[-1])}
+            group = group.assign_coords(coordinates)
+    return group
+
+
+def _observed(dataset: Dataset, every_pair: bool) -> "xr.Dataset":
+    import xarray as xr
+
+    group = xr.Dataset()
+    if every_pair or dataset.items:
+        for part, table in observed(dataset, "all" if every_pair else "answers").items():
+            group[part] = (_AXES[part], table["value"].to_numpy(copy=True))
+            group = group.assign_coords(_coordinates(dataset, table, _AXES[part]))
+    if dataset.network is not None and not every_pair:
+        network, nodes = dataset.network, _plain(dataset.nodes)
+        for axis, matrix in (("edge", network.ties), ("unobserved_pair", network.missing)):
+            ends = (matrix if network.directed else sparse.triu(matrix)).nonzero()
+            if len(ends[0]):
+                group[f"{axis}s"] = ((axis, "end"), nodes[np.column_stack(ends)])
+        group = group.assign_coords(end=["source", "target"])
+    return group

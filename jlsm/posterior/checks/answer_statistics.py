@@ -1,0 +1,128 @@
+"""Summaries of the answers, for posterior predictive checks.
+
+A residual is the derivative of an answer's log-likelihood in its linear predictor. It has mean
+zero in every family, and is proportional to answer minus expectation in the simpler ones.
+"""
+
+import numpy as np
+from scipy import sparse
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.posterior.checks.bins import Bins
+from jlsm.posterior.frame.item_rows import ItemRows
+from jlsm.posterior.linear import ItemModel
+
+_QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
+_FIT_GROUPS = 5
+_FEWEST_IN_COMMON = 10
+
+
+class AnswerStatistics:
+    """Computes the same statistics for the observed answers and for each replicate.
+
+    Attributes
+    ----------
+    answered : for each item, the nodes that answered it and their answers
+    labels : (check, statistic, item, other) for each statistic, in the order of the values
+    """
+
+    def __init__(self, dataset: Dataset, models: list[ItemModel]) -> None:
+        self.models = models
+        self.answered = [dataset.answers.of(model.number) for model in models]
+        rows = ItemRows(tuple(model.item for model in models))
+        self._rows = [np.flatnonzero(rows.item == j) for j in range(len(models))]
+        self._bins = [_bins(model, y) for model, (_, y) in zip(models, self.answered, strict=True)]
+        self._seen = np.zeros((len(rows.item), len(dataset.nodes)), dtype=np.float32)
+        for own_rows, (nodes, _) in zip(self._rows, self.answered, strict=True):
+            self._seen[np.ix_(own_rows, nodes)] = 1
+        common = self._seen @ self._seen.T
+        self._pairs = np.nonzero((rows.item[:, None] < rows.item) & (common >= _FEWEST_IN_COMMON))
+        self._common = common[self._pairs]
+
+        names = [str(label) for label in rows.labels]
+        self.labels = [
+            ("category frequencies", f"{model.item.name}: {label}", str(model.item.name), label)
+            for model, bins in zip(models, self._bins, strict=True)
+            for label in bins.labels
+        ]
+        self.labels += [("item fit", name, name, "") for name in names]
+        self.labels += [
+            ("residual dependence", f"{names[one]}, {names[other]}", names[one], names[other])
+            for one, other in zip(*self._pairs, strict=True)
+        ]
+        if len(self._common):
+            self.labels.append(("residual factor", "largest eigenvalue", "", ""))
+        if dataset.network is not None:
+            self.labels += [("likeness of friends", name, name, "") for name in names]
+
+    @property
+    def entries_each(self) -> int:
+        """The array entries that one draw takes."""
+        return self._seen.size + len(self._seen) ** 2
+
+    def __call__(
+        self, draws: Draws, answers: list[np.ndarray], ties: list[sparse.csr_array]
+    ) -> np.ndarray:
+        """The (draw, statistic) values, from each item's (draw, cell) answers and each network.
+
+        ``ties`` is empty without a network. A single network serves a single set of answers.
+        """
+        count = len(draws.dimension)
+        residuals = np.zeros((count, *self._seen.shape), dtype=np.float32)
+        scores = np.zeros((len(ties), *self._seen.shape), dtype=np.float32)
+        frequencies, misfits = [], []
+        for j, (model, y) in enumerate(zip(self.models, answers, strict=True)):
+            nodes, rows = self.answered[j][0], self._rows[j][:, None]
+            eta, own = model.parameters(draws, nodes)
+            _, contrast = model.family.contrasts(model.item)
+            gradient, _ = model.family.derivatives(
+                model.item, np.broadcast_to(y, (count, len(nodes))), eta, own
+            )
+            residual = _unit_scale(contrast @ gradient)
+            residuals[:, rows, nodes] = residual
+            misfits.append(_misfit(residual, contrast @ eta))
+            frequencies.append(self._bins[j].shares(y))
+            if ties:
+                y = model.family.coded(model.item, y)
+                # An item with one row a level is scored by each level's indicator.
+                score = (
+                    y[:, None] if len(rows) == 1 else y[:, None] == np.arange(len(rows))[:, None]
+                )
+                scores[:, rows, nodes] = _unit_scale(score - score.mean(axis=-1, keepdims=True))
+        one, other = self._pairs
+        dependence = (residuals @ residuals.mT)[:, one, other] / self._common
+        parts = [*frequencies, *misfits, dependence]
+        if len(self._common):
+            # A missing factor leaves many small correlations, none of which stands out alone.
+            correlations = np.tile(np.eye(len(self._seen), dtype=np.float32), (count, 1, 1))
+            correlations[:, one, other] = dependence
+            parts.append(np.linalg.eigvalsh(correlations, UPLO="U")[:, -1:])
+        if ties:
+            parts.append(np.array(list(map(self._likeness, scores, ties))))
+        return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
+
+    def _likeness(self, score: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
+        """Moran's I of each row, over the ties whose two ends answered."""
+        weights = ties.astype(np.float32)
+        products, pairs = (((weights @ part.T).T * part).sum(1) for part in (score, self._seen))
+        return products / np.maximum(pairs, 1)
+
+
+def _bins(model: ItemModel, answers: np.ndarray) -> Bins:
+    levels = model.item.levels
+    if levels:
+        return Bins(np.arange(len(levels) - 1), [str(level) for level in levels])
+    return Bins.at_quantiles(answers, _QUANTILES)
+
+
+def _unit_scale(values: np.ndarray) -> np.ndarray:
+    size = np.sqrt(np.mean(np.square(values), axis=-1, keepdims=True))
+    return values / np.where(size > 0, size, 1)
+
+
+def _misfit(residual: np.ndarray, predictor: np.ndarray) -> np.ndarray:
+    """The root mean square of the standardised residual sums in fifths of the predictor."""
+    ordered = np.take_along_axis(residual, predictor.argsort(axis=-1), axis=-1)
+    groups = np.array_split(ordered, min(_FIT_GROUPS, ordered.shape[-1]), axis=-1)
+    return np.sqrt(np.mean([group.sum(axis=-1) ** 2 / group.shape[-1] for group in groups], axis=0))

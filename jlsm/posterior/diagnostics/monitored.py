@@ -1,0 +1,71 @@
+"""The quantities that convergence is judged on. No shift or rotation changes them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.posterior.frame.alignment import evenly, joined_draws
+from jlsm.posterior.linear import covariate_matrix, item_models, item_predictors, pair_logits
+
+# Of each kind, an evenly spread sample stands for the rest.
+PAIRS, ANSWERS, ITEMS = 100, 60, 60
+_NODES = 500
+
+Named = Iterator[tuple[str, np.ndarray]]
+
+
+def _of_ties(dataset: Dataset, draws: Draws) -> Named:
+    network, nodes = dataset.network, dataset.nodes
+    assert network is not None
+    tied = np.array(network.ties.nonzero())
+    tied = tied[:, evenly(np.arange(tied.shape[1]), PAIRS // 2)]
+    rng = np.random.default_rng(0)
+    first = rng.integers(len(nodes), size=PAIRS - tied.shape[1])
+    second = (first + rng.integers(1, len(nodes), size=len(first))) % len(nodes)
+    first, second = np.unique(np.hstack([tied, [first, second]]), axis=1)
+    logits = pair_logits(draws, network, first, second)[0]
+    for source, target, logit in zip(nodes[first], nodes[second], logits.T, strict=True):
+        yield f"tie logit[{source}, {target}]", logit
+    for term, effect in zip(network.terms, draws.tie_effect.T, strict=True):
+        yield f"tie effect[{term.label}]", effect
+    for reciprocity in draws.reciprocity.T:
+        yield "reciprocity", reciprocity
+
+
+def _of_items(dataset: Dataset, draws: Draws) -> Named:
+    models, answers, covariates = item_models(dataset), dataset.answers, covariate_matrix(dataset)
+    for entry in evenly(np.arange(len(answers.node)), ANSWERS):
+        model, node = (
+            models[np.searchsorted(answers.start, entry, "right") - 1],
+            answers.node[entry],
+        )
+        eta = item_predictors(draws, model.rows, slice(node, node + 1), covariates)[:, 0, 0]
+        yield f"predictor[{dataset.nodes[node]}, {model.item.name}]", eta
+    position = draws.position[:, :: -(-len(dataset.nodes) // _NODES)]
+    centre = np.full(position.shape[1], 1 / position.shape[1], np.float32) @ position
+    covariance = position.mT @ position / position.shape[1] - centre[:, None] * centre[..., None]
+    offset = draws.offset.sum(axis=1, keepdims=True) / len(dataset.nodes)
+    for model in (models[index] for index in evenly(np.arange(len(models)), ITEMS)):
+        name, loading = model.item.name, draws.loading[:, model.rows]
+        yield f"common variance[{name}]", ((loading @ covariance) * loading).sum(axis=(1, 2))
+        effects = draws.covariate_effect[:, model.rows]
+        intercept = draws.intercept[:, model.rows] + (loading * centre[:, None]).sum(axis=2)
+        intercept += effects @ covariates.mean(axis=0) + offset
+        reported = model.family.reported(model.item, intercept, draws.own[:, model.own])
+        for kind, (labels, values) in reported.items():
+            for label, value in zip(labels, values.T, strict=True):
+                yield f"{kind}[{name}{'' if label is None else f', {label}'}]", value
+        for covariate, effect in zip(dataset.covariates, effects[:, 0].T, strict=True):
+            yield f"covariate effect[{name}, {covariate.label}]", effect
+
+
+def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
+    """Each quantity by name, as (chain, draw)."""
+    flat = joined_draws(draws)
+    named = [
+        *(_of_ties(dataset, flat) if dataset.network else ()),
+        *(_of_items(dataset, flat) if dataset.items else ()),
+    ]
+    return {name: values.reshape(draws.dimension.shape) for name, values in named}

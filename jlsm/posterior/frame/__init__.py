@@ -1,0 +1,1 @@
+"""Draws are brought to common axes."""

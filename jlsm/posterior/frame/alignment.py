@@ -1,0 +1,257 @@
+"""Put all draws in one frame of reference, leaving every tie logit and item predictor as it was.
+
+The likelihood cannot tell positions from shifted or rotated ones. With no network it cannot tell
+them from any invertible linear image either. The factors are each draw's whitened positions,
+rotated to one reference. With a network, raw units then give each its strength in the ties.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from jlsm.core.blocks import blocks
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.posterior.frame.item_rows import ItemRows
+
+LOGISTIC_VARIANCE = np.pi**2 / 3
+# The reference only fixes an orientation, for which these are plenty.
+_REFERENCE_DRAWS = 200
+_REFERENCE_NODES = 2000
+_REFERENCE_ROUNDS = 5
+
+
+def evenly(values: np.ndarray, count: int | None) -> np.ndarray:
+    """At most ``count`` evenly spaced entries of ``values``."""
+    if count is None or count >= len(values):
+        return values
+    return values[np.arange(count) * len(values) // count]
+
+
+def joined(part: np.ndarray) -> np.ndarray:
+    """An array of draws with its chains joined into one axis."""
+    return part.reshape(part.shape[0] * part.shape[1], *part.shape[2:])
+
+
+def joined_draws(draws: Draws) -> Draws:
+    """Every part with its chains joined into one axis."""
+    return Draws(**{name: joined(part) for name, part in vars(draws).items()})
+
+
+def matrix_power(covariance: np.ndarray, power: float) -> np.ndarray:
+    """A symmetric power of covariance matrices, kept invertible where they are singular."""
+    values, vectors = np.linalg.eigh(covariance)
+    floor = 1e-10 * values.max(axis=-1, keepdims=True, initial=1e-30)
+    return (vectors * np.maximum(values, floor)[..., None, :] ** power) @ vectors.mT
+
+
+def positive_signs(columns: np.ndarray) -> np.ndarray:
+    """The signs that give each column a positive sum."""
+    return np.where(columns.sum(axis=-2) < 0, -1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """How to align each draw. Every array starts with one axis of draws.
+
+    Attributes
+    ----------
+    centre, covariance : the mean and the covariance of the raw positions
+    to_standard : ``(position - centre) @ to_standard`` are uncorrelated factors of unit variance
+    scale : (factor,), what the factors are multiplied by in raw units
+    turn : like ``to_standard * scale``, but orthogonal with a network, so that it keeps the logits
+    item_sd : (row,), the standard deviation of an item on its link scale, residual included
+    tie_variance : the variance of a tie on the logit scale, residual included
+    """
+
+    centre: np.ndarray
+    covariance: np.ndarray
+    to_standard: np.ndarray
+    scale: np.ndarray
+    turn: np.ndarray
+    item_sd: np.ndarray
+    tie_variance: np.ndarray
+
+
+def centred_sociality(
+    sociality: np.ndarray, position: np.ndarray, centre: np.ndarray
+) -> np.ndarray:
+    """The socialities that keep the tie logits when ``centre`` is taken from raw positions."""
+    return sociality + position @ centre[..., None] - (centre**2).sum(axis=-1)[..., None, None] / 2
+
+
+def centred_intercept(draws: Draws, frame: Frame) -> np.ndarray:
+    """The intercepts of centred positions, shaped (draw, predictor)."""
+    return joined(draws.intercept) + np.einsum("dpf,df->dp", joined(draws.loading), frame.centre)
+
+
+def typical_intercept(dataset: Dataset, draws: Draws, frame: Frame) -> np.ndarray:
+    """The predictors of a node with the mean position and the mean covariates."""
+    means = np.array([covariate.values.mean() for covariate in dataset.covariates])
+    return centred_intercept(draws, frame) + joined(draws.covariate_effect) @ means
+
+
+def modal_dimension(draws: Draws) -> int:
+    """The commonest number of factors; the smaller, if two are level."""
+    return int(np.bincount(draws.dimension.ravel()).argmax())
+
+
+def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
+    """Rotate each draw to a reference that is built on the draws of the modal dimension."""
+    frame = _measure(dataset, draws, rows)
+    count = draws.dimension.ravel()
+    nodes = evenly(np.arange(draws.position.shape[2]), _REFERENCE_NODES)
+    has_network = dataset.network is not None
+    outlines = _Outlines(draws, rows, frame, nodes if has_network else nodes[:0])
+    reference = _reference(outlines, count, modal_dimension(draws))
+
+    for size in np.unique(count):
+        group = np.flatnonzero(count == size)
+        for block in blocks(len(group), reference.size):
+            chosen = group[block]
+            axes = procrustes(outlines(chosen, size), reference[:, :size])
+            covariance = frame.covariance[chosen, :size, :size]
+            frame.to_standard[chosen, :size, :size] = turn = matrix_power(covariance, -0.5) @ axes
+            if has_network:
+                turn, frame.scale[chosen, :size] = _raw_axes(matrix_power(covariance, 0.5) @ axes)
+            frame.turn[chosen, :size, :size] = turn
+    if not has_network:
+        draw, column = np.nonzero(np.arange(frame.turn.shape[-1]) >= count[:, None])
+        variance = frame.covariance[draw, column, column]
+        frame.turn[draw, column, column] = np.where(variance > 0, variance, 1.0) ** -0.5
+    return frame
+
+
+def align(draws: Draws, frame: Frame) -> Draws:
+    """The aligned draws. The learned priors in them still describe the raw ones."""
+    raw = joined(draws.position)
+    position, sociality = np.empty(raw.shape, raw.dtype), joined(draws.sociality).copy()
+    loading = joined(draws.loading).copy()
+    for block in blocks(len(raw), raw[0].size + loading[0].size):
+        centre, turn = frame.centre[block], frame.turn[block]
+        position[block] = (raw[block] - centre[:, None]) @ turn
+        loading[block] = loading[block] @ np.linalg.inv(turn).mT
+        sociality[block] = centred_sociality(sociality[block], raw[block], centre)
+    return replace(
+        draws,
+        position=position.reshape(draws.position.shape),
+        loading=loading.reshape(draws.loading.shape),
+        sociality=sociality.reshape(draws.sociality.shape),
+        intercept=centred_intercept(draws, frame).reshape(draws.intercept.shape),
+    )
+
+
+def _raw_axes(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Orthogonal axes near the factors' ``directions`` among raw positions, and their lengths.
+
+    They are made orthogonal from the longest down, as a short axis would be swamped by any part
+    of a long one.
+    """
+    order = np.argsort(-(directions**2).sum(axis=-2), axis=-1)
+    ordering = np.eye(directions.shape[-1])[order]
+    axes = np.linalg.qr(directions @ ordering.mT).Q @ ordering
+    lengths = (axes * directions).sum(axis=-2)
+    return axes * np.where(lengths < 0, -1, 1)[:, None], np.abs(lengths)
+
+
+def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
+    """Each draw's moments, in a frame that turns nothing yet."""
+    position, loading, sociality = map(joined, (draws.position, draws.loading, draws.sociality))
+    total, nodes, width = position.shape
+    frame = Frame(
+        centre=np.einsum("dnf->df", position, dtype=float) / nodes,
+        covariance=np.empty((total, width, width)),
+        to_standard=np.tile(np.eye(width), (total, 1, 1)),
+        scale=np.ones((total, width)),
+        turn=np.tile(np.eye(width), (total, 1, 1)),
+        item_sd=np.empty((total, len(rows.item)), dtype=np.float32),
+        tie_variance=np.full(total, LOGISTIC_VARIANCE),
+    )
+    residual_sd = rows.residual_sd(typical_intercept(dataset, draws, frame), joined(draws.own))
+    for block in blocks(total, position[0].size + loading[0].size):
+        centred = position[block] - frame.centre[block, None]
+        frame.covariance[block] = covariance = centred.mT @ centred / nodes
+        slopes = rows.contrast(loading[block], axis=1)
+        common = ((slopes @ covariance) * slopes).sum(axis=-1)
+        frame.item_sd[block] = np.sqrt(common + residual_sd[block].astype(float) ** 2)
+        if sociality.shape[-1]:
+            spread = centred_sociality(sociality[block], position[block], frame.centre[block])
+            frame.tie_variance[block] += 2 * spread.var(axis=1).mean(axis=-1)
+            frame.tie_variance[block] += (covariance**2).sum(axis=(1, 2))
+    return frame
+
+
+@dataclass(frozen=True)
+class _Outlines:
+    """Positions stacked on standardised loadings: what is matched between draws.
+
+    They are weighted so that a column's sum of squares is the factor's share in the ties plus its
+    share in the items. A factor that only items measure therefore counts in full, however its
+    scale is split between positions and loadings.
+    """
+
+    draws: Draws
+    rows: ItemRows
+    frame: Frame
+    nodes: np.ndarray
+
+    def __call__(self, chosen: np.ndarray, size: int) -> np.ndarray:
+        frame = self.frame
+        position = joined(self.draws.position)[chosen[:, None], self.nodes, :size]
+        position = position - frame.centre[chosen, None, :size]
+        position /= np.sqrt(len(self.nodes) * frame.tie_variance[chosen, None, None])
+        loading = self.rows.contrast(joined(self.draws.loading)[chosen, :, :size], axis=1)
+        loading = loading / (np.sqrt(len(self.rows.item)) * frame.item_sd[chosen, :, None])
+        root = matrix_power(frame.covariance[chosen, :size, :size], 0.5)
+        return np.concatenate([position, loading], axis=1) @ root
+
+    def principal(self, chosen: np.ndarray, size: int) -> np.ndarray:
+        """The draws' consensus, largest factor first, on the ties' principal axes if there are any.
+
+        On other axes a tie's logit would need products of different factors, and raw positions
+        could not be both uncorrelated and true to the ties.
+        """
+        outlines = self(chosen, size)
+        reference = _consensus(outlines)
+        if not len(self.nodes):
+            return reference
+        axes = procrustes(outlines, reference)
+        strength = axes.mT @ self.frame.covariance[chosen, :size, :size] @ axes
+        reference = reference @ np.linalg.eigh(strength.mean(axis=0)).eigenvectors
+        return reference[:, np.argsort(-(reference**2).sum(axis=0))]
+
+    def signed(self, reference: np.ndarray) -> np.ndarray:
+        """The reference with mostly positive loadings or, with no items, a positive skew."""
+        loadings = reference[len(self.nodes) :]
+        return reference * positive_signs(loadings if len(loadings) else reference**3)
+
+
+def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.ndarray:
+    """The usual draw's factors, followed by what draws with more factors add to them."""
+    usual = evenly(np.flatnonzero(count == dimension), _REFERENCE_DRAWS)
+    main = outlines.principal(usual, dimension)
+    larger = evenly(np.flatnonzero(count > dimension), _REFERENCE_DRAWS)
+    reference = np.pad(main, [(0, 0), (0, count.max() - dimension)])
+    if len(larger):
+        extra = np.zeros((len(larger), len(main), count.max() - dimension))
+        for size in np.unique(count[larger]):
+            here = count[larger] == size
+            outline = outlines(larger[here], size)
+            outline = outline @ procrustes(outline, reference[:, :size])
+            extra[here, :, : size - dimension] = outline[..., dimension:]
+        reference[:, dimension:] = _consensus(extra)
+    return outlines.signed(reference)
+
+
+def _consensus(outlines: np.ndarray) -> np.ndarray:
+    """The generalised Procrustes mean, on its principal axes with the largest first."""
+    mean = outlines[-1]
+    for _ in range(_REFERENCE_ROUNDS):
+        mean = (outlines @ procrustes(outlines, mean)).mean(axis=0)
+    return mean @ np.linalg.eigh(mean.T @ mean).eigenvectors[:, ::-1]
+
+
+def procrustes(outlines: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """The orthogonal matrices that bring each outline nearest to the reference."""
+    left, _, right = np.linalg.svd(outlines.mT @ reference)
+    return left @ right

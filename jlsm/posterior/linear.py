@@ -1,0 +1,117 @@
+"""Linear predictors of answers and ties, from raw draws with one leading axis."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pandas.api.types import is_list_like
+
+from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.core.draws import Draws
+from jlsm.families.items import FAMILIES, own_slices, predictor_slices
+from jlsm.families.ties.binary import term_values
+from jlsm.inputs.labels import listing
+
+# The logits of a set of pairs, then those of the way back and the reciprocity, if directed.
+Logits = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
+
+
+def covariate_matrix(dataset: Dataset) -> np.ndarray:
+    """The items' covariates, shaped (node, covariate)."""
+    columns = [covariate.values for covariate in dataset.covariates]
+    return np.reshape(columns, (len(columns), len(dataset.nodes))).T
+
+
+def item_predictors(
+    draws: Draws, rows: slice, nodes: np.ndarray | slice, covariates: np.ndarray
+) -> np.ndarray:
+    """The predictors at ``rows`` for the given nodes, shaped (draw, predictor, node)."""
+    intercept = draws.intercept[:, rows, None].astype(float)
+    eta = intercept + draws.loading[:, rows] @ draws.position[:, nodes].mT
+    if covariates.shape[1]:
+        eta += draws.covariate_effect[:, rows] @ covariates[nodes].T
+    if draws.offset.shape[-1]:
+        eta += draws.offset[:, None, nodes]
+    return eta
+
+
+@dataclass(frozen=True)
+class ItemModel:
+    """One item with its family, and its place among the predictors and own parameters."""
+
+    number: int
+    item: Item
+    family: Any
+    rows: slice
+    own: slice
+    covariates: np.ndarray
+
+    @property
+    def width(self) -> int:
+        """The number of linear predictors."""
+        return self.rows.stop - self.rows.start
+
+    def parameters(self, draws: Draws, nodes: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        """The ``eta`` and ``own`` that the family's methods take."""
+        return item_predictors(draws, self.rows, nodes, self.covariates), draws.own[:, self.own]
+
+    def cost(self, draws: Draws) -> int:
+        """Roughly, the array entries that one node takes in these draws."""
+        return len(draws.dimension) * max(1, len(self.item.levels))
+
+
+def item_models(dataset: Dataset, names: Any = None) -> list[ItemModel]:
+    """Each item of the dataset, or only the named one or ones, ready to be predicted."""
+    items, covariates = dataset.items, covariate_matrix(dataset)
+    places = zip(items, predictor_slices(items), own_slices(items), strict=True)
+    models = {
+        item.name: ItemModel(number, item, FAMILIES[item.family], rows, own, covariates)
+        for number, (item, rows, own) in enumerate(places)
+    }
+    if names is None:
+        return list(models.values())
+    names = list(dict.fromkeys(names)) if is_list_like(names) else [names]
+    if unknown := [name for name in names if name not in models]:
+        raise ValueError(
+            f"The model has no item {listing(unknown)}. Its items are {listing(models)}."
+        )
+    return [models[name] for name in names]
+
+
+def block_logits(draws: Draws, network: Network, rows: np.ndarray, columns: np.ndarray) -> Logits:
+    """The logits between two sets of nodes, shaped (draw, row, column)."""
+    closeness = draws.position[:, rows] @ draws.position[:, columns].mT
+    return _add_effects(closeness, draws, network, rows[:, None], columns[None, :])
+
+
+def pair_logits(draws: Draws, network: Network, first: np.ndarray, second: np.ndarray) -> Logits:
+    """The logits from each ``first`` node to its ``second``, shaped (draw, pair)."""
+    position = draws.position
+    count, nodes, _ = position.shape
+    low, high = first.min(), first.max() + 1
+    # A matrix product is some ten times cheaper an entry than gathering two positions.
+    if (high - low) * nodes <= 10 * len(first):
+        products = (position[:, low:high] @ position.mT).reshape(count, -1)
+        closeness = products.take((first - low) * nodes + second, axis=1)
+    else:
+        closeness = np.einsum("dpf,dpf->dp", position[:, first], position[:, second])
+    return _add_effects(closeness, draws, network, first, second)
+
+
+def _add_effects(
+    closeness: np.ndarray, draws: Draws, network: Network, first: np.ndarray, second: np.ndarray
+) -> Logits:
+    sociality = draws.sociality.astype(closeness.dtype, copy=False)
+    by_draw = (-1,) + (1,) * first.ndim
+
+    def logit(sender: np.ndarray, receiver: np.ndarray) -> np.ndarray:
+        total = closeness + sociality[..., 0].take(sender, axis=1)
+        total += sociality[..., -1].take(receiver, axis=1)
+        for term, effect in zip(network.terms, draws.tie_effect.T, strict=True):
+            total += effect.reshape(by_draw) * term_values(term, sender, receiver)
+        return total
+
+    if not network.directed:
+        return logit(first, second), None, None
+    reciprocity = draws.reciprocity.reshape(by_draw).astype(closeness.dtype)
+    return logit(first, second), logit(second, first), reciprocity

@@ -1,0 +1,1 @@
+"""Ties and answers that the draws imply."""

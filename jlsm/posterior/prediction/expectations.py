@@ -1,0 +1,70 @@
+"""Posterior means of tie probabilities, expected answers and category probabilities."""
+
+import numpy as np
+
+from jlsm.core.blocks import blocks
+from jlsm.core.dataset import Network
+from jlsm.core.draws import Draws
+from jlsm.families.ties.binary import tie_probability
+from jlsm.posterior.linear import ItemModel, pair_logits
+from jlsm.posterior.views import Posterior
+
+_EVALUATIONS = 50_000_000
+# Leaves a Monte Carlo error of about a twentieth of a posterior standard deviation in a mean.
+_FEWEST_DRAWS = 400
+
+
+def enough_draws(posterior: Posterior, entries: int) -> Draws:
+    """All draws for a small result, and an evenly spaced subset for one of many ``entries``."""
+    return posterior.sample(max(_FEWEST_DRAWS, _EVALUATIONS // max(1, entries)))
+
+
+def tie_probabilities(
+    draws: Draws, network: Network, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    """P(tie from ``first`` to ``second``), given the way back if only that was observed."""
+    result = np.empty(len(first))
+    for part in blocks(len(first), len(draws.dimension)):
+        sender, receiver = first[part], second[part]
+        logit, back, reciprocity = pair_logits(draws, network, sender, receiver)
+        probability = tie_probability(logit, back, reciprocity)
+        if reciprocity is not None:
+            half = network.missing[sender, receiver] & ~network.missing[receiver, sender]
+            returned = network.ties[receiver, sender][half]
+            probability[:, half] = tie_probability(logit[:, half] + reciprocity * returned)
+        result[part] = probability.mean(axis=0, dtype=float)
+    return result
+
+
+def tie_probability_matrix(draws: Draws, network: Network) -> np.ndarray:
+    """``tie_probabilities`` of all pairs, with NaN on the diagonal."""
+    nodes = np.arange(network.ties.shape[0])
+    matrix = np.full(network.ties.shape, np.nan)
+    wanted = np.not_equal if network.directed else np.less
+    for rows in blocks(len(nodes), len(nodes)):
+        first, second = np.nonzero(wanted(nodes[rows, None], nodes))
+        first = first + rows.start
+        matrix[first, second] = tie_probabilities(draws, network, first, second)
+        if not network.directed:
+            matrix[second, first] = matrix[first, second]
+    return matrix
+
+
+def expected_answers(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray | None:
+    """The expected answers of these nodes, or None for an item whose levels have no mean."""
+    result = np.empty(len(nodes))
+    for cells in blocks(len(nodes), model.cost(draws)):
+        expected = model.family.expected(model.item, *model.parameters(draws, nodes[cells]))
+        if expected is None:
+            return None
+        result[cells] = expected.mean(axis=0)
+    return result
+
+
+def level_probabilities(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray:
+    """The probability of each level of an item, shaped (node, level)."""
+    result = np.empty((len(nodes), len(model.item.levels)))
+    for cells in blocks(len(nodes), model.cost(draws)):
+        parameters = model.parameters(draws, nodes[cells])
+        result[cells] = model.family.probabilities(model.item, *parameters).mean(axis=0).T
+    return result

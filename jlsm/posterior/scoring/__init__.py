@@ -1,0 +1,1 @@
+"""New people are placed in the fitted space."""

@@ -1,0 +1,111 @@
+"""What every part of a fit shares: the data, the draws, and the views derived from them."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws, Run
+from jlsm.core.specification import Specification
+from jlsm.posterior.frame.alignment import (
+    Frame,
+    align,
+    evenly,
+    find_frame,
+    joined,
+    joined_draws,
+    modal_dimension,
+)
+from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
+from jlsm.posterior.frame.item_rows import ItemRows
+
+if TYPE_CHECKING:
+    from jlsm.posterior.diagnostics.convergence import Verdict
+
+
+class Posterior:
+    """Raw draws with the data and the priors that they came from.
+
+    Nothing here is changed after construction, so derived results are cached.
+    """
+
+    def __init__(
+        self, dataset: Dataset, specification: Specification, draws: Draws, run: Run
+    ) -> None:
+        self.dataset = dataset
+        self.draws = draws
+        self.run = run
+        self.specification = specification
+        self.priors = specification.priors
+        self._rotated_views: dict[str, FactorView] = {}
+
+    @property
+    def dimension(self) -> int:
+        """The most probable number of factors."""
+        return modal_dimension(self.draws)
+
+    @cached_property
+    def verdict(self) -> "Verdict":
+        """Whether the chains converged, and the evidence."""
+        from jlsm.posterior.diagnostics.convergence import assess
+
+        return assess(self.dataset, self.specification, self.draws, self.run)
+
+    def sample(self, count: int | None = None) -> Draws:
+        """At most ``count`` evenly spaced raw draws, with the chains joined into one axis."""
+        return self.take(evenly(np.arange(self.draws.dimension.size), count))
+
+    def take(self, chosen: np.ndarray) -> Draws:
+        """The raw draws with these numbers, counted through one chain after another."""
+        if np.array_equal(chosen, np.arange(self.draws.dimension.size)):
+            return joined_draws(self.draws)
+        return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
+
+    @cached_property
+    def item_rows(self) -> ItemRows:
+        """The rows of item tables."""
+        return ItemRows(self.dataset.items)
+
+    @cached_property
+    def frame(self) -> Frame:
+        """The shift and the turn that align each draw."""
+        return find_frame(self.dataset, self.draws, self.item_rows)
+
+    @cached_property
+    def aligned(self) -> Draws:
+        """All draws, centred and rotated to one reference. Tables do without this copy."""
+        return align(self.draws, self.frame)
+
+    def factor_view(
+        self,
+        rotation: str | None = None,
+        standardized: bool = False,
+        target: Any = None,
+        count: int | None = None,
+    ) -> FactorView:
+        """The frame of ``positions()`` and ``loadings()``, on at most ``count`` draws.
+
+        It uses the draws that have ``dimension`` factors. The zeros of a smaller draw would shrink
+        the loadings, and a larger draw shares their signal with a factor that no table shows.
+        """
+        view = self._standard_view
+        if rotation is None and target is None:
+            view = view.thinned(count)
+            return (
+                view
+                if standardized
+                else view.rescaled(self.frame.scale[view.chosen, : self.dimension])
+            )
+        if target is not None or not isinstance(rotation, str):
+            return rotated_view(view, self.item_rows, self.frame, rotation, target).thinned(count)
+        if rotation not in self._rotated_views:
+            view = rotated_view(view, self.item_rows, self.frame, rotation, None)
+            self._rotated_views[rotation] = view
+        return self._rotated_views[rotation].thinned(count)
+
+    @cached_property
+    def _standard_view(self) -> FactorView:
+        chosen = np.flatnonzero(self.draws.dimension == self.dimension)
+        loading = joined(self.draws.loading)
+        return standard_view(loading, self.item_rows, self.frame, chosen, self.dimension)

@@ -1,0 +1,154 @@
+"""A readable account of a fit, as text and as HTML."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+
+import pandas as pd
+
+from jlsm.core.dataset import Dataset
+from jlsm.inputs.describe import binary_codings
+from jlsm.posterior.tables.factors import Interpreting
+from jlsm.posterior.tables.items import ItemAnalysis
+
+_MOST_ROWS = 40
+_STOPPED = {
+    "budget": "Sampling stopped at its budget.",
+    "max_time": "Sampling stopped at max_time.",
+    "interrupted": "Sampling was interrupted.",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading, sentences and perhaps a table."""
+
+    title: str
+    lines: tuple[str, ...]
+    table: pd.DataFrame | None = None
+
+    def text(self) -> str:
+        parts = [self.title, "-" * len(self.title), *self.lines]
+        if self.table is not None:
+            parts.append(as_text(self.table).to_string(max_rows=_MOST_ROWS))
+        return "\n".join(parts)
+
+    def html(self) -> str:
+        parts = [f"<h4>{escape(self.title)}</h4>", *(f"<p>{escape(x)}</p>" for x in self.lines)]
+        if self.table is not None:
+            parts.append(as_text(self.table).to_html(max_rows=_MOST_ROWS, border=0))
+        return "\n".join(parts)
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """What ``fit.summary()`` returns. Print it, or let a notebook show it."""
+
+    sections: tuple[Section, ...]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(section.text() for section in self.sections)
+
+    def __contains__(self, text: str) -> bool:
+        return text in repr(self)
+
+    def _repr_html_(self) -> str:
+        return "\n".join(["<div>", *(section.html() for section in self.sections), "</div>"])
+
+
+class Summarising(Interpreting, ItemAnalysis):
+    """The summary."""
+
+    def summary(self) -> Summary:
+        """The data, the dimension, the factors and the effects, with anything unsettled first.
+
+        Returns
+        -------
+        Summary
+            Text when printed, and HTML in a notebook.
+        """
+        return Summary(tuple(self._sections()))
+
+    def __repr__(self) -> str:
+        chains, draws = self.draws.dimension.shape
+        return (
+            f"<{type(self).__name__}: {len(self.dataset.nodes):,} nodes, "
+            f"{len(self.dataset.items):,} items, dimension {self.dimension}, "
+            f"{chains} chains of {draws:,} draws; see .summary()>"
+        )
+
+    def _sections(self) -> Iterator[Section]:
+        if not self.converged:
+            advice = "Do not report these results yet: extend() samples on; see diagnostics()."
+            yield Section("Not converged", (*self.verdict.problems, advice))
+        yield Section("Data", tuple(_describe_data(self.dataset)))
+        yield Section("Sampling", tuple(self._describe_run()))
+        yield self._dimension_section()
+        if self.dimension:
+            parts = {"ties": self.dataset.network is not None, "items": bool(self.dataset.items)}
+            shares = self.factors().loc[:, list(parts.values())].rename_axis(columns=None)
+            yield Section("Factors", ("Share of variance explained, on the link scale.",), shares)
+        if self.dataset.network is not None and len(effects := self.tie_effects()):
+            line = "Effects are on the log odds of a tie, with 90% intervals."
+            yield Section("Tie effects", (line,), effects)
+        if self.dataset.items and self.dimension:
+            table = self.loadings(standardized=True).assign(communality=self.communalities())
+            line = 'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
+            yield Section("Standardised loadings", (line,), table.rename_axis(columns=None))
+        if self.dataset.covariates:
+            line = "On each item's link scale at equal positions, with 90% intervals."
+            yield Section("Covariate effects", (line,), self.covariate_effects())
+
+    def _describe_run(self) -> Iterator[str]:
+        run, (chains, draws) = self.run, self.draws.dimension.shape
+        yield (
+            f"{chains} chains of {draws:,} draws, kept from {run.sweeps:,} sweeps after "
+            f"{run.warmup:,} of warm-up. Seed {run.seed}."
+        )
+        if run.stopped in _STOPPED:
+            yield _STOPPED[run.stopped]
+        table = self.verdict.table
+        yield (
+            f"{'Converged' if self.converged else 'Not converged'}: largest R-hat "
+            f"{table['r_hat'].max():.3f}, smallest bulk ESS {table['ess_bulk'].min():,.0f}."
+        )
+
+    def _dimension_section(self) -> Section:
+        if self.specification.dimension is not None:
+            return Section("Dimension", (f"Fixed at {self.dimension}.",))
+        table = self.dimension_probabilities.to_frame()
+        table["Monte Carlo error"] = self.verdict.dimension_error
+        line = (
+            f"The most probable number of factors is {self.dimension}. "
+            "Tables of factors and items use the draws with that number."
+        )
+        return Section("Dimension", (line,), table[table["probability"] > 0])
+
+
+def _describe_data(dataset: Dataset) -> Iterator[str]:
+    yield f"{len(dataset.nodes):,} nodes."
+    if (network := dataset.network) is not None:
+        kind, each = ("directed", 1) if network.directed else ("undirected", 2)
+        ties, unknown = (
+            network.ties.count_nonzero() // each,
+            network.missing.count_nonzero() // each,
+        )
+        yield f"{ties:,} {kind} ties, and {unknown:,} unobserved pairs."
+    if dataset.items:
+        counts = Counter(item.family for item in dataset.items)
+        families = ", ".join(f"{count:,} {family}" for family, count in counts.items())
+        yield f"{len(dataset.items):,} items ({families}), {len(dataset.answers.node):,} answers."
+        yield from binary_codings(dataset)
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Numbers with three decimals, unless a unit such as the euro makes an estimate vanish."""
+    numbers = table.select_dtypes("float")
+    largest = numbers.abs().max(axis=1).to_numpy()
+    smallest = 0.005 if "sd" in table else 0
+    forms = [".1e" if 0 < size < smallest else "z.3f" for size in largest]
+    text = table.astype(object)
+    for name, column in numbers.items():
+        text[name] = ["" if x != x else format(x, f) for x, f in zip(column, forms, strict=True)]
+    return text

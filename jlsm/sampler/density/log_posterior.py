@@ -1,0 +1,76 @@
+"""The log-likelihood of ``work.proposal``, and the gradient of its log posterior."""
+
+import numpy as np
+
+from jlsm.numerics.buffers import add, copy, for_value
+from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.lanes import LANES, cast, load, store
+from jlsm.numerics.pointers import call, pointer
+from jlsm.sampler.density.log_prior import log_prior
+from jlsm.sampler.density.ties import BUFFER_ROWS, TILE
+from jlsm.sampler.density.workspace import Passes, Workspace
+from jlsm.sampler.state.layout import factor_start
+from jlsm.sampler.state.problem import Target
+
+
+@inlined
+def run_stripe(
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray, stripe: int
+) -> float:
+    gradient = pointer(work.stripe_gradients, stripe * len(values))
+    buffer = pointer(passes.pair_buffer, stripe * BUFFER_ROWS * TILE)
+    arrays = (pointer(values, 0), gradient, buffer)
+    return call(
+        passes.tie_stripe, (target.layout, target.pairs, factors, *arrays, stripe, work.stripes)
+    )
+
+
+@inlined
+def _tie_pass(
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray
+) -> float:
+    if work.crew:
+        return call(work.crew, (factors, 1 if for_value(values) else 0))
+    value = 0.0
+    for stripe in range(work.stripes if passes.tie_stripe else 0):
+        value += run_stripe(target, work, factors, passes, values, stripe)
+    return value
+
+
+@inlined
+def _answer_pass(
+    target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray
+) -> float:
+    layout = target.layout
+    if not passes.answer_pass:
+        return 0.0
+    arrays = (pointer(values, 0), pointer(work.stripe_gradients, 0), passes.answers)
+    own = (pointer(work.proposal, layout.own), pointer(work.gradient, layout.own))
+    return call(passes.answer_pass, (layout, target.items, factors, *arrays, *own))
+
+
+@inlined
+def tie_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
+    return _tie_pass(target, work, factors, work.for_value, work.proposal)
+
+
+@inlined
+def answer_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
+    return _answer_pass(target, work, factors, work.for_value, work.proposal)
+
+
+@kernel
+def fill_gradient(target: Target, work: Workspace, factors: int) -> float:
+    """Put the log posterior's approximate gradient in ``work.gradient``. Returns the log prior."""
+    length, parts = factor_start(target.layout, factors), work.stripe_gradients
+    prior = log_prior(target, work, length)
+    copy(work.proposal, work.rounded, length)
+    for first in range(0, len(parts), len(work.rounded)):
+        for entry in range(0, length, LANES):
+            store(parts, first + entry, cast(0.0, parts))
+    _tie_pass(target, work, factors, work.for_gradient, work.rounded)
+    _answer_pass(target, work, factors, work.for_gradient, work.rounded)
+    for first in range(0, len(parts), len(work.rounded)):
+        for entry in range(0, length, LANES):
+            add(work.gradient, entry, load(parts, first + entry))
+    return prior

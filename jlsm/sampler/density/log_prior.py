@@ -1,0 +1,75 @@
+"""The log prior of ``work.proposal`` given all variances, and its gradient."""
+
+import numpy as np
+
+from jlsm.numerics.buffers import copy
+from jlsm.numerics.compiling import kernel
+from jlsm.numerics.lanes import LANES, cast, load, store, total
+from jlsm.numerics.pointers import call, pointer
+from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.state.layout import (
+    LOADING_VARIANCE,
+    POSITION_VARIANCE,
+    SOCIALITY_MEAN,
+    SOCIALITY_PRECISION,
+    Layout,
+    factor_start,
+    row_start,
+)
+from jlsm.sampler.state.problem import Target
+
+
+@kernel
+def fill_precision(target: Target, values: np.ndarray, factors: int, precision: np.ndarray) -> None:
+    """The precision of every entry whose prior is normal around zero, given the variances."""
+    layout = target.layout
+    copy(target.precision, precision, len(target.precision))
+    for factor in range(factors):
+        start = factor_start(layout, factor)
+        middle, end = start + layout.first_predictor, start + layout.stride
+        positions = cast(1 / values[end + POSITION_VARIANCE], values)
+        loadings = cast(1 / values[end + LOADING_VARIANCE], values)
+        for entry in range(start, end - LANES, LANES):
+            store(precision, entry, positions if entry < middle else loadings)
+
+
+@kernel
+def _sociality_log_prior(layout: Layout, values: np.ndarray, gradient: np.ndarray) -> float:
+    mean, cross = values[SOCIALITY_MEAN], values[SOCIALITY_PRECISION + 2]
+    log_density = 0.0
+    for role in range(layout.roles):
+        own = pointer(values, row_start(layout, role))
+        other = pointer(values, row_start(layout, layout.roles - 1 - role))
+        slopes, precision = (
+            pointer(gradient, row_start(layout, role)),
+            values[SOCIALITY_PRECISION + role],
+        )
+        for node in range(layout.nodes):
+            pull = precision * (own[node] - mean) + cross * (other[node] - mean)
+            slopes[node] -= pull
+            log_density -= 0.5 * pull * (own[node] - mean)
+    return log_density
+
+
+@kernel
+def log_prior(target: Target, work: Workspace, length: int) -> float:
+    """The log prior of the first ``length`` entries given all variances, up to a constant.
+
+    Its gradient replaces ``work.gradient``. ``work.prior_precision`` must be current.
+    """
+    layout, items, values, gradient = target.layout, target.items, work.proposal, work.gradient
+    squares = cast(0.0, values)
+    for entry in range(0, length, LANES):
+        pull = load(values, entry) * load(work.prior_precision, entry)
+        store(gradient, entry, 0.0 - pull)
+        squares += pull * load(values, entry)
+    log_density = _sociality_log_prior(layout, values, gradient) - 0.5 * total(squares)
+    first = row_start(layout, layout.ones_row) + layout.first_predictor
+    for item in range(len(items.cells)):
+        address = work.own_priors[items.family[item]]
+        if address:
+            own, intercept = layout.own + items.own[item], first + items.predictor[item]
+            owns = (pointer(values, own), pointer(gradient, own), items.size[item])
+            intercepts = (pointer(values, intercept), pointer(gradient, intercept))
+            log_density += call(address, (*owns, *intercepts, pointer(items.settings, 2 * item)))
+    return log_density

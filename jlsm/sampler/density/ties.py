@@ -1,0 +1,175 @@
+"""One pass over the pairs, for the log-likelihood or for its gradient."""
+
+import math
+
+import numpy as np
+
+from jlsm.families.ties.binary import (
+    directed_likelihood,
+    directed_slopes,
+    undirected_likelihood,
+    undirected_slopes,
+)
+from jlsm.numerics.buffers import add, for_value
+from jlsm.numerics.compiling import addressable, inlined, kernel
+from jlsm.numerics.lanes import LANES, Lanes, cast, flags, load, store, total
+from jlsm.numerics.pointers import Pointer, pointer
+from jlsm.numerics.special import log
+from jlsm.sampler.density.products import BLOCK, PairRows, Tile, multiply_block, spread_block
+from jlsm.sampler.density.tie_terms import add_terms, weigh_terms
+from jlsm.sampler.state.layout import RECIPROCITY, Layout, factor_start, row_start
+from jlsm.sampler.state.packed_pairs import PackedPairs
+
+# Columns at a time, so that their positions and gradients stay in the first-level cache.
+TILE = 512
+# A buffer holds the three parts of ``PairRows``.
+BUFFER_ROWS = 3 * BLOCK
+
+
+@inlined
+def pair_rows(buffer: Pointer, step: int, keeps_curvature: bool) -> PairRows:
+    curvature, reverse = pointer(buffer, BLOCK * step), pointer(buffer, 2 * BLOCK * step)
+    return PairRows(buffer, reverse, curvature, step, np.bool_(keeps_curvature))
+
+
+@inlined
+def _undirected_row(
+    layout: Layout,
+    values: Pointer,
+    gradient: Pointer,
+    bits: Pointer,
+    node: int,
+    tile: Tile,
+    rows: PairRows,
+) -> tuple[Lanes, Lanes]:
+    """The likelihood's powers and divisors, or else the sum of the slopes."""
+    sociality, row = row_start(layout, 0), (node - tile.block) * rows.step - tile.start
+    running, divisors, own = cast(0.0, values), cast(1.0, values), values[sociality + node]
+    for other in range(tile.start, tile.stop, LANES):
+        word = other // LANES * 2
+        tie, seen = flags(bits[word]), flags(bits[word + 1])
+        logit = load(rows.forward, row + other) + own + load(values, sociality + other)
+        if for_value(values):
+            power, divisor = undirected_likelihood(logit, tie, seen)
+            running, divisors = running + power, divisors * divisor
+        else:
+            slope, curvature = undirected_slopes(logit, tie, seen)
+            store(rows.forward, row + other, slope)
+            add(gradient, sociality + other, slope)
+            running += slope
+            if rows.keeps_curvature:
+                store(rows.curvature, row + other, curvature)
+    if not for_value(values):
+        gradient[sociality + node] += total(running)
+    return running, divisors
+
+
+@inlined
+def _directed_row(
+    layout: Layout,
+    values: Pointer,
+    gradient: Pointer,
+    bits: Pointer,
+    node: int,
+    tile: Tile,
+    rows: PairRows,
+    mutual_odds: float,
+    lopsided: bool,
+) -> tuple[Lanes, Lanes]:
+    """The likelihood's powers and divisors, or else the slopes in reciprocity."""
+    sender, receiver, reciprocity = row_start(layout, 0), row_start(layout, 1), values[RECIPROCITY]
+    running = sent = received = cast(0.0, values)
+    divisors, row = cast(1.0, values), (node - tile.block) * rows.step - tile.start
+    own_sender, own_receiver = values[sender + node], values[receiver + node]
+    for other in range(tile.start, tile.stop, LANES):
+        word, at = other // LANES * 4, row + other
+        tie, seen = flags(bits[word]), flags(bits[word + 1])
+        masks = (tie, seen, flags(bits[word + 2]), flags(bits[word + 3]))
+        logit = load(rows.forward, at) + own_sender + load(values, receiver + other)
+        reverse = load(rows.forward, at) + own_receiver + load(values, sender + other)
+        if lopsided:
+            reverse += load(rows.reverse, at)
+        if for_value(values):
+            power, divisor = directed_likelihood(logit, reverse, reciprocity, masks)
+            running, divisors = running + power, divisors * divisor
+        else:
+            out, back, mutual, curvature = directed_slopes(logit, reverse, mutual_odds, masks)
+            store(rows.forward, at, out + back)
+            add(gradient, receiver + other, out)
+            add(gradient, sender + other, back)
+            running, sent, received = running + mutual, sent + out, received + back
+            if lopsided:
+                store(rows.reverse, at, back)
+            if rows.keeps_curvature:
+                store(rows.curvature, at, curvature)
+    if not for_value(values):
+        gradient[sender + node] += total(sent)
+        gradient[receiver + node] += total(received)
+    return running, divisors
+
+
+@kernel
+def tile_pass(
+    layout: Layout,
+    pairs: PackedPairs,
+    factors: int,
+    values: Pointer,
+    gradient: Pointer,
+    tile: Tile,
+    rows: PairRows,
+) -> float:
+    """The log-likelihood of a tile, which may be at most TILE wide lest the divisors overflow.
+
+    Or else add to the gradient of all but the positions, and leave the slopes in the rows.
+    """
+    positions = pointer(values, factor_start(layout, 0))
+    multiply_block(positions, factors, layout.stride, tile, rows.forward, rows.step)
+    lopsided = add_terms(layout, pairs, values, tile, rows) if layout.terms else False
+    mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
+    sums, divisors = cast(0.0, values), cast(1.0, values)
+    for node in range(tile.block, tile.block + BLOCK):
+        bits = pointer(pairs.bits, node * pairs.bits.shape[1] * pairs.bits.shape[2])
+        if layout.roles == 2:
+            part, divisor = _directed_row(
+                layout, values, gradient, bits, node, tile, rows, mutual_odds, lopsided
+            )
+        else:
+            part, divisor = _undirected_row(layout, values, gradient, bits, node, tile, rows)
+        sums, divisors = sums + part, divisors * divisor
+    if for_value(values):
+        return total(sums - log(divisors))
+    if layout.roles == 2:
+        gradient[RECIPROCITY] += total(sums)
+    if layout.terms:
+        weigh_terms(layout, pairs, gradient, tile, rows)
+    return 0.0
+
+
+@inlined
+def block_end(block: int) -> int:
+    """Where a block's earlier nodes end, in whole lanes."""
+    return (block // LANES + 1) * LANES
+
+
+@addressable
+def tie_stripe(
+    layout: Layout,
+    pairs: PackedPairs,
+    factors: int,
+    values: Pointer,
+    gradient: Pointer,
+    buffer: Pointer,
+    stripe: int,
+    stripes: int,
+) -> float:
+    """One of ``stripes`` equal shares of the pass, which threads can take side by side."""
+    first, rows = factor_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
+    positions, pulls = pointer(values, first), pointer(gradient, first)
+    log_likelihood = 0.0
+    for start in range(0, layout.nodes, TILE):
+        for block in range(start + stripe * BLOCK, layout.nodes, stripes * BLOCK):
+            tile = Tile(block, start, min(start + TILE, block_end(block)))
+            log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
+            if not for_value(values):
+                spread_block(positions, factors, layout.stride, tile, buffer, TILE, pulls)
+    return log_likelihood

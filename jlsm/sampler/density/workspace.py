@@ -1,0 +1,121 @@
+"""A chain's working memory, and the addresses of the kernels that its problem needs."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import typeof, types
+
+from jlsm.families.items import FAMILIES
+from jlsm.numerics.lanes import LANES, padded
+from jlsm.numerics.pointers import address_of, pointer_type
+from jlsm.sampler.density.answers import AnswerRoom, answer_pass
+from jlsm.sampler.density.products import BLOCK
+from jlsm.sampler.density.ties import BUFFER_ROWS, TILE, tie_stripe
+from jlsm.sampler.state.problem import Target
+
+# From this size on a pass over the pairs outlasts the cost of handing it to threads.
+STRIPED_FROM = 2000
+STRIPES = 4
+
+
+class Passes(NamedTuple):
+    """The addresses of the likelihood's two passes in one precision, and their memory."""
+
+    tie_stripe: int
+    answer_pass: int
+    pair_buffer: np.ndarray
+    answers: AnswerRoom
+
+
+class BirthRoom(NamedTuple):
+    """A newborn's positions, the parabolas that it grows along, and its loadings' running sums."""
+
+    positions: np.ndarray
+    pair_buffer: np.ndarray
+    curvatures: np.ndarray
+    nudged: np.ndarray
+    pulls: np.ndarray
+    informations: np.ndarray
+    means: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """Every move builds its candidate in ``proposal``. No buffer's content outlives a move.
+
+    ``rounded`` is the proposal in single precision. The pairs are always summed in ``stripes``
+    parts, each with its row of ``stripe_gradients``, so that the threads of a ``crew`` (an address,
+    or zero) change no result. ``own_priors`` has an address for each family.
+    """
+
+    for_value: Passes
+    for_gradient: Passes
+    own_priors: np.ndarray
+    stripes: int
+    crew: int
+    proposal: np.ndarray
+    rounded: np.ndarray
+    stripe_gradients: np.ndarray
+    gradient: np.ndarray
+    prior_precision: np.ndarray
+    momentum: np.ndarray
+    inverse_mass: np.ndarray
+    midpoint: np.ndarray
+    first_gradient: np.ndarray
+    birth: BirthRoom
+
+
+def _zeros(size: int, precision: Any = np.float64) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector straddles two."""
+    padding = np.zeros(size + LANES, precision)
+    skip = -padding.ctypes.data % 64 // padding.itemsize
+    return padding[skip : skip + size]
+
+
+def _passes(target: Target, capacity: int, precision: Any, stripes: int) -> Passes:
+    layout, items = target.layout, target.items
+    columns = layout.stride * padded(layout.rows(capacity)) if items.is_sparse else 0
+    room = AnswerRoom(
+        slots=_zeros(items.slot[-1] + BLOCK * layout.first_predictor, precision),
+        columns=_zeros(columns, precision),
+        column_gradient=_zeros(columns, precision),
+        kernels=np.zeros(len(FAMILIES), np.int64),
+    )
+    element, whole = typeof(room.slots).dtype, types.intp
+    for code in np.unique(items.family):
+        room.kernels[code] = list(FAMILIES.values())[code].cells_address(element)
+    numbers, singles, doubles = map(pointer_type, (element, types.float32, types.float64))
+    ties = answers = 0
+    if layout.roles:
+        shared = (typeof(layout), typeof(target.pairs), whole, numbers, singles)
+        ties = address_of(tie_stripe, *shared, numbers, whole, whole)
+    if layout.predictors:
+        shared = (typeof(layout), typeof(items), whole, numbers, singles)
+        answers = address_of(answer_pass, *shared, typeof(room), doubles, doubles)
+    return Passes(ties, answers, _zeros(stripes * BUFFER_ROWS * TILE, precision), room)
+
+
+def make_workspace(target: Target, capacity: int) -> Workspace:
+    layout, items, length = target.layout, target.items, target.layout.length(capacity)
+    stripes = STRIPES if layout.roles and layout.nodes >= STRIPED_FROM else 1
+    own_priors = np.zeros(len(FAMILIES), np.int64)
+    for code in np.unique(items.family):
+        own_priors[code] = list(FAMILIES.values())[code].own_prior_address
+    birth = BirthRoom(
+        _zeros(layout.first_predictor, np.float32),
+        _zeros(BUFFER_ROWS * layout.first_predictor * bool(layout.roles), np.float32),
+        _zeros(items.slot[-1], np.float32),
+        _zeros(np.diff(items.slot).max(initial=0), np.float32),
+        *np.zeros((3, layout.predictors)),
+    )
+    vectors = "proposal gradient prior_precision momentum inverse_mass midpoint first_gradient"
+    return Workspace(
+        for_value=_passes(target, capacity, np.float64, stripes),
+        for_gradient=_passes(target, capacity, np.float32, stripes),
+        own_priors=own_priors,
+        stripes=stripes,
+        crew=0,
+        rounded=_zeros(length, np.float32),
+        stripe_gradients=_zeros(stripes * length, np.float32),
+        birth=birth,
+        **{name: _zeros(length) for name in vectors.split()},
+    )

@@ -1,0 +1,65 @@
+"""Which moves a sweep makes, and the stages of warm-up."""
+
+import math
+from typing import NamedTuple
+
+from jlsm.families.items import FAMILIES
+from jlsm.sampler.state.problem import Problem, Target
+
+# An unsupported log variance falls by about twice this during the fading stage.
+_FADING = 1.5
+
+
+class Schedule(NamedTuple):
+    """How many times a sweep makes each move, on average.
+
+    Hamiltonian steps adapt during the ``warmup`` sweeps, and with ``own_only`` move nothing but
+    the items' own parameters. Jumps begin after ``settling`` sweeps.
+    """
+
+    warmup: int = 0
+    settling: int = 0
+    own_only: bool = False
+    hamiltonian: float = 0.0
+    strengths: float = 0.0
+    sociality: float = 0.0
+    rotations: float = 0.0
+    translations: float = 0.0
+    rescalings: float = 0.0
+    jumps: float = 0.0
+
+
+def default_schedule(problem: Problem, network_update: str, warmup: int) -> Schedule:
+    gibbs = network_update == "gibbs"
+    families = [FAMILIES[name] for name in {item.family for item in problem.items}]
+    needs_steps = not gibbs or any(f.own_prior and not f.augment_draws_own for f in families)
+    schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps), sociality=1.0)
+    if problem.specification.learns_covariances:
+        return schedule
+    return schedule._replace(
+        strengths=1.0,
+        rotations=1.0,
+        translations=0.5,
+        rescalings=0.5,
+        jumps=4.0 * (problem.specification.dimension is None),
+    )
+
+
+def stage(target: Target, schedule: Schedule, sweep: int, until: int) -> tuple[Target, int]:
+    """The target of the next sweeps, and where they end.
+
+    A position variance moves by about √(2/nodes) a sweep, so in a large network the surplus
+    factors of a high start would take thousands of sweeps to fade. From settling to the middle of
+    warm-up, a steeper prior therefore pulls down the variances that the data do not hold up.
+    """
+    first, last = schedule.settling, schedule.warmup // 2
+    if not schedule.jumps or sweep >= last:
+        return target, until
+    if sweep < first:
+        return target, min(until, first)
+    tie, steeper = target.factors.tie, _FADING * target.layout.nodes / (last - first)
+    mode = tie.scale / (tie.shape + steeper)
+    tie = tie._replace(
+        shape=tie.shape + steeper, log_constant=tie.log_constant + steeper * math.log(mode)
+    )
+    return target._replace(factors=target.factors._replace(tie=tie)), min(until, last)

@@ -1,0 +1,1 @@
+"""Chains run until there is a reason to stop."""

@@ -1,0 +1,98 @@
+"""How long chains run, where they start, and how many of their draws are kept."""
+
+from dataclasses import dataclass
+
+from jlsm.core.memory import require_memory
+from jlsm.sampler.state.problem import Problem
+
+START_DIMENSIONS = (0, 15, 4, 9)
+# The automatic budget is this many visits to a pair or an answer for each chain, within limits.
+BUDGET_VISITS, FEWEST_SWEEPS, MOST_SWEEPS = 5e9, 1000, 200_000
+GIBBS_COST = 10
+SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
+# Automatic runs thin their draws to stay within both of these.
+MOST_DRAWS, MOST_BYTES, FEWEST_DRAWS = 1500, 500e6, 50
+_FIRST_CHECK, _CHECK_GROWTH = 250, 1.4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """``sweeps`` follow ``warmup``. If ``automatic``, they are a budget that checks may cut short.
+
+    With ``growing_warmup``, a long run also drops the first eighth of its sweeps.
+    """
+
+    start_dimension: tuple[int, ...]
+    network_update: str
+    seed: int
+    warmup: int
+    sweeps: int
+    automatic: bool
+    growing_warmup: bool
+    most_draws: int
+
+
+def budget(problem: Problem, network_update: str) -> int:
+    layout = problem.target.layout
+    pairs = layout.roles * layout.nodes * (layout.nodes - 1) // 2
+    visits = (pairs + problem.target.items.node_start[-1] + 2000) * (
+        GIBBS_COST if network_update == "gibbs" else 1
+    )
+    return int(min(max(round(BUDGET_VISITS / visits, -2), FEWEST_SWEEPS), MOST_SWEEPS))
+
+
+def draw_bytes(problem: Problem, chains: int) -> int:
+    """Roughly, the memory that one draw of every chain takes."""
+    dimension = 10 if problem.specification.dimension is None else problem.specification.dimension
+    return 4 * chains * problem.target.layout.length(dimension)
+
+
+def require_room(problem: Problem, chains: int, draws: int) -> None:
+    way_out = 'Ask for fewer draws, or for draws="auto", which thins them.'
+    require_memory(2 * draws * draw_bytes(problem, chains), f"{draws:,} draws a chain", way_out)
+
+
+def require_gibbs_room(problem: Problem, chains_at_once: int) -> None:
+    """The update's n × n arrays: two that the chains share, and four for each that is running."""
+    layout = problem.target.layout
+    require_memory(
+        8 * (2 + 4 * chains_at_once) * layout.roles * layout.nodes**2,
+        f"The Gibbs update of {layout.nodes:,} nodes",
+        'Use network_update="hmc", with priors other than the Normal-Wishart, or a lower n_jobs.',
+    )
+
+
+def make_plan(
+    problem: Problem,
+    start_dimension: tuple[int, ...],
+    network_update: str,
+    seed: int,
+    warmup: int | None,
+    draws: int | None,
+) -> Plan:
+    """None asks for the automatic choice."""
+    allowed, chains = budget(problem, network_update), len(start_dimension)
+    fitting = int(MOST_BYTES / draw_bytes(problem, chains))
+    most_draws = draws or min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
+    require_room(problem, chains, most_draws)
+    usual_warmup = min(max(allowed // 60, SHORTEST_WARMUP), LONGEST_WARMUP)
+    return Plan(
+        start_dimension,
+        network_update,
+        seed,
+        warmup=usual_warmup if warmup is None else warmup,
+        sweeps=draws or allowed,
+        automatic=draws is None,
+        growing_warmup=draws is None and warmup is None,
+        most_draws=most_draws,
+    )
+
+
+def next_check(plan: Plan, sweep: int) -> int:
+    """The first sweep beyond this one at which the run may stop, or must thin its draws."""
+    if sweep < plan.warmup:
+        return plan.warmup
+    check = min(_FIRST_CHECK, plan.most_draws) if plan.automatic else plan.sweeps
+    while plan.warmup + check <= sweep:
+        check = int(check * _CHECK_GROWTH) + 1
+    return plan.warmup + min(check, plan.sweeps)

@@ -1,0 +1,88 @@
+"""Draws from the prior, made the way that the model is written down."""
+
+import numpy as np
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.core.specification import Specification
+from jlsm.families.items import FAMILIES
+from jlsm.sampler.gibbs.learned_priors import Learned, fill_from_learned, with_learned
+from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
+from jlsm.sampler.state.factor_prior import Strength
+from jlsm.sampler.state.parts import Parts
+from jlsm.sampler.state.problem import Problem, build_problem
+from jlsm.sampler.state.unpacking import unpack
+
+
+def _strengths(prior: Strength, count: int, rng: np.random.Generator) -> np.ndarray:
+    from scipy.stats import geninvgauss
+
+    if not prior.rate:
+        return prior.scale / rng.gamma(prior.shape, size=count)
+    root, unit = 2 * np.sqrt(prior.scale * prior.rate), np.sqrt(prior.scale / prior.rate)
+    return geninvgauss.rvs(-prior.shape, root, scale=unit, size=count, random_state=rng)
+
+
+def _fill_socialities(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
+    roles = len(parts.sociality)
+    precision = np.eye(roles) * parts.sociality_precision[0]
+    if problem.target.learns_sociality:
+        normals = rng.standard_normal((roles, roles + SOCIALITY_SPARE_DEGREES))
+        precision = normals @ normals.T / SOCIALITY_SCALE
+        entries = [*precision.diagonal(), *precision[0, 1:]]
+        parts.sociality_precision[: len(entries)] = entries
+    noise = rng.standard_normal(parts.sociality.shape)
+    parts.sociality[:] = parts.sociality_mean + np.linalg.cholesky(np.linalg.inv(precision)) @ noise
+
+
+def _fill_items(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
+    items = problem.target.items
+    for index, (item, start) in enumerate(zip(problem.items, problem.starts, strict=True)):
+        own, intercept = FAMILIES[item.family].draw_own(item, start, rng)
+        parts.own[slice(*items.own[index : index + 2])] = own
+        if intercept is not None:
+            parts.intercept[items.predictor[index]] = intercept
+
+
+def prior_vectors(
+    problem: Problem, count: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, list[Learned]]:
+    """Flat vectors, their dimensions, and the hyperparameters that vectors do not hold."""
+    target, layout, prior = problem.target, problem.target.layout, problem.target.factors
+    if problem.specification.dimension is None:
+        chances = np.exp(prior.log_dimension)
+        dimension = rng.choice(len(chances), count, p=chances / chances.sum())
+    else:
+        dimension = np.full(count, problem.specification.dimension)
+    values = np.zeros((count, layout.length(dimension.max())))
+    values[:, : len(problem.guess)] = problem.guess
+    normal = np.flatnonzero(target.precision)
+    values[:, normal] = rng.normal(0, target.precision[normal] ** -0.5, (count, len(normal)))
+
+    alive = np.arange(layout.spikes + dimension.max()) < layout.spikes + dimension[:, None]
+    size, parts = alive.size, Parts(layout, values)
+    positions = _strengths(prior.tie, size, rng) if prior.tie.learned else np.ones(size)
+    loadings = np.full(size, prior.loading_variance)
+    if prior.item.learned:
+        loadings = _strengths(prior.item, size, rng) / positions
+    variances = np.stack([positions, loadings]).reshape(2, *alive.shape) * alive
+    variances[:, :, : layout.spikes] = [[[prior.spike_variance]], [[prior.loading_variance]]]
+    parts.position_variance[:], parts.loading_variance[:] = variances
+    parts.fill_factors(rng)
+    learned = []
+    for vector in values:
+        parts = Parts(layout, vector)
+        if layout.roles:
+            _fill_socialities(problem, parts, rng)
+        _fill_items(problem, parts, rng)
+        learned.append(fill_from_learned(problem, parts, rng))
+    return values, dimension, learned
+
+
+def draw_prior(
+    dataset: Dataset, specification: Specification, count: int, rng: np.random.Generator
+) -> Draws:
+    """Independent draws from the prior, as one chain."""
+    problem = build_problem(dataset, specification)
+    values, dimension, learned = prior_vectors(problem, count, rng)
+    return with_learned(problem, unpack(problem, values, dimension), learned).at(np.newaxis)

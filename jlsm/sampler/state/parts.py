@@ -1,0 +1,57 @@
+"""The parameters of flat vectors by name, so that only compiled code counts places."""
+
+import numpy as np
+
+from jlsm.sampler.state.layout import (
+    LOADING_VARIANCE,
+    POSITION_VARIANCE,
+    RECIPROCITY,
+    SOCIALITY_MEAN,
+    SOCIALITY_PRECISION,
+    TIE_EFFECTS,
+    Layout,
+)
+
+
+def rows_of(layout: Layout, values: np.ndarray) -> np.ndarray:
+    """A view of the table in flat vectors, as (..., row, column)."""
+    rows = (values.shape[-1] - layout.head) // layout.stride
+    return values[..., layout.head :].reshape(*values.shape[:-1], rows, layout.stride)
+
+
+def table_of(layout: Layout, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Views of the nodes' and the predictors' columns."""
+    nodes, predictors = (rows_of(layout, values)[..., side] for side in layout.columns.values())
+    return nodes, predictors
+
+
+class Parts:
+    """Writable views that keep the leading axes, in the sampler's units.
+
+    Nodes and predictors are on the last axis. Saved fits use these names, so they must stay.
+    """
+
+    def __init__(self, layout: Layout, values: np.ndarray) -> None:
+        nodes, predictors = table_of(layout, values)
+        factors = rows_of(layout, values)[..., layout.first_factor :, :]
+        self.sociality_mean = values[..., SOCIALITY_MEAN:SOCIALITY_PRECISION]
+        self.sociality_precision = values[..., SOCIALITY_PRECISION:RECIPROCITY]
+        self.reciprocity = values[..., RECIPROCITY:TIE_EFFECTS]
+        self.tie_effect = values[..., TIE_EFFECTS : layout.own]
+        self.own = values[..., layout.own : layout.own + layout.own_size]
+        self.sociality = nodes[..., : layout.roles, :]
+        self.intercept = predictors[..., layout.ones_row, :]
+        self.covariate_effect = predictors[..., layout.ones_row + 1 : layout.offset_row, :]
+        self.offset = nodes[..., layout.offset_row : layout.offset_row + layout.offsets, :]
+        self.position = factors[..., layout.columns["node"]]
+        self.loading = factors[..., layout.columns["predictor"]]
+        self.position_variance = factors[..., POSITION_VARIANCE]
+        self.loading_variance = factors[..., LOADING_VARIANCE]
+
+    def fill_factors(self, rng: np.random.Generator) -> None:
+        """Draw the positions and loadings from their prior, given the variances."""
+        for side, variance in (
+            (self.position, self.position_variance),
+            (self.loading, self.loading_variance),
+        ):
+            side[:] = rng.normal(0, np.sqrt(variance)[..., None], side.shape)

@@ -1,0 +1,196 @@
+"""A dataset and its priors, arranged for sampling. Nothing here changes while chains run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.core.priors import Priors
+from jlsm.core.specification import Specification
+from jlsm.families.items import FAMILIES, own_slices, predictor_slices
+from jlsm.families.items.base import Family, Group, Start
+from jlsm.sampler.state.factor_prior import FactorPrior, factor_prior
+from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.packed_answers import PackedAnswers, pack_items
+from jlsm.sampler.state.packed_pairs import PackedPairs, pack_pairs
+from jlsm.sampler.state.parts import Parts, table_of
+
+
+class Target(NamedTuple):
+    """What compiled code needs of the posterior.
+
+    ``precision`` holds the fixed normal priors of everything before the factors. Each row of
+    ``ridges`` is a direction there that leaves the likelihood unchanged. ``answer_share`` is each
+    node's share of all answers.
+    """
+
+    layout: Layout
+    pairs: PackedPairs
+    items: PackedAnswers
+    factors: FactorPrior
+    precision: np.ndarray
+    learns_sociality: bool
+    ridges: np.ndarray
+    answer_share: np.ndarray
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The target, a first guess at everything before the factors, and the way back to the data.
+
+    ``information`` is a guess at each entry's posterior precision, and zero for the entries that
+    Hamiltonian steps leave alone. The specification's priors have their open scales
+    filled in. ``scales`` has each item's centre, and then its unit.
+    """
+
+    target: Target
+    guess: np.ndarray
+    information: np.ndarray
+    specification: Specification
+    items: tuple[Item, ...]
+    starts: tuple[Start, ...]
+    scales: np.ndarray
+    term_loss: np.ndarray
+    covariate_centre: np.ndarray
+    covariate_unit: np.ndarray
+
+    def groups(self) -> Iterator[tuple[Family, np.ndarray, Group]]:
+        """Each family in use, a mask of its items, and their group."""
+        items, families = self.target.items, list(FAMILIES.values())
+        details = (items.predictor[:-1], items.own[:-1], items.size, items.settings, self.scales[1])
+        for code in np.unique(items.family):
+            chosen = items.family == code
+            yield families[code], chosen, Group(*(part[chosen] for part in details))
+
+
+def _item_starts(dataset: Dataset, priors: Priors, shared: bool) -> tuple[Start, ...]:
+    if shared:
+        first = dataset.items[0]
+        return (FAMILIES[first.family].start(first, dataset.answers.value, priors),) * len(
+            dataset.items
+        )
+    return tuple(
+        FAMILIES[item.family].start(item, dataset.answers.of(index)[1], priors)
+        for index, item in enumerate(dataset.items)
+    )
+
+
+def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np.ndarray) -> float:
+    """Fill in the network's part of the three vectors. Returns a typical node's information."""
+    guess, information, precision = (Parts(layout, vector) for vector in vectors)
+    axes = (1, 0)[: layout.roles]
+    degree = np.array([network.ties.sum(axis=axis) for axis in axes])
+    seen = layout.nodes - 1 - np.array([network.missing.sum(axis=axis) for axis in axes])
+    density = (degree.sum() + 0.5) / (seen.sum() + 1)
+    share = (degree + density) / (seen + 1)
+    variance = priors.sociality_variance or 1.0
+    node_information = seen * share * (1 - share)
+    guess.sociality[:] = logit(share) - logit(density) / 2
+    information.sociality[:] = node_information + 1 / variance
+    guess.sociality_precision[: layout.roles] = 1 / variance
+    if priors.sociality_variance is None:
+        guess.sociality_mean[:] = logit(density) / 2
+        precision.sociality_mean[:] = 1 / priors.intercept_variance
+    precision.tie_effect[:] = 1 / priors.effect_variance
+    information.tie_effect[:] = node_information.sum() / 4 + precision.tie_effect
+    if network.directed and priors.reciprocity_variance:
+        precision.reciprocity[:] = 1 / priors.reciprocity_variance
+        information.reciprocity[:] = node_information.sum() / 4 + precision.reciprocity
+    return float(seen.sum() * density * (1 - density) / layout.nodes)
+
+
+def _guess_items(
+    dataset: Dataset, starts: tuple[Start, ...], layout: Layout, priors: Priors, vectors: np.ndarray
+) -> float:
+    """Fill in the items' part of the three vectors. Returns the sum of squared informations."""
+    guess, information, precision = (Parts(layout, vector) for vector in vectors)
+    parts = zip(predictor_slices(dataset.items), own_slices(dataset.items), strict=True)
+    squares = 0.0
+    for item, start, count, (predictors, own) in zip(
+        dataset.items, starts, np.diff(dataset.answers.start), parts, strict=True
+    ):
+        guess.intercept[predictors], guess.own[own] = start.intercept, start.own
+        information.intercept[predictors] = count * start.information + 1
+        information.own[own] = start.own_information
+        if not FAMILIES[item.family].has_intercept_prior:
+            precision.intercept[predictors] = 1 / priors.intercept_variance
+        squares += (predictors.stop - predictors.start) * count * start.information**2
+    information.covariate_effect[:] = information.intercept
+    precision.covariate_effect[:] = 1 / priors.effect_variance
+    return squares
+
+
+def _ridges(network: Network | None, layout: Layout, pairs: PackedPairs, size: int) -> np.ndarray:
+    """Senders can gain what receivers lose, and socialities can absorb a sum of node values."""
+    ridges = []
+    if layout.roles == 2:
+        ridges.append(np.zeros(size))
+        Parts(layout, ridges[-1]).sociality[:] = [[1], [-1]]
+    for index, term in enumerate(network.terms if network else ()):
+        if term.kind == "sum":
+            ridges.append(np.zeros(size))
+            ridge = Parts(layout, ridges[-1])
+            values = pairs.term_values[pairs.term_start[index] :][: layout.nodes].astype(float)
+            ridge.tie_effect[index], ridge.sociality[:] = 1, pairs.term_centre[index] / 2 - values
+    return np.array(ridges).reshape(-1, size)
+
+
+def build_problem(dataset: Dataset, specification: Specification) -> Problem:
+    priors, factorisation = specification.priors, specification.factorisation
+    network, nodes = dataset.network, len(dataset.nodes)
+    starts = _item_starts(dataset, priors, shared=factorisation is not None)
+    items = pack_items(dataset, starts)
+    pairs, term_loss = pack_pairs(network)
+    layout = Layout.of(
+        nodes=nodes,
+        predictors=int(items.predictor[-1]),
+        roles=0 if network is None else 1 + network.directed,
+        terms=len(pairs.term_kind),
+        covariates=len(dataset.covariates),
+        offsets=int(specification.has_offsets),
+        spikes=specification.spikes,
+        own_size=int(items.own[-1]),
+    )
+    vectors = np.zeros((3, layout.length(-layout.spikes)))
+    guess, information, precision = vectors
+    node_information = _guess_network(network, layout, priors, vectors) if network else None
+    squares = _guess_items(dataset, starts, layout, priors, vectors) if dataset.items else None
+
+    covariates = np.array([c.values for c in dataset.covariates], float).reshape(-1, nodes)
+    centre, spread = covariates.mean(axis=1), covariates.std(axis=1)
+    unit = np.where(np.isin(covariates, (0, 1)).all(axis=1) | (spread == 0), 1.0, spread)
+    node_guess, predictor_guess = table_of(layout, guess)
+    node_guess[layout.ones_row] = 1
+    node_guess[layout.ones_row + 1 : layout.offset_row] = ((covariates.T - centre) / unit).T
+    predictor_guess[layout.offset_row :] = 1
+    if factorisation and not factorisation.offsets:
+        Parts(layout, vectors).intercept[:] = 0
+
+    factors = factor_prior(priors, nodes, node_information, squares)
+    answered = np.diff(items.node_start)
+    target = Target(
+        layout,
+        pairs,
+        items,
+        factors,
+        precision.copy(),
+        learns_sociality=network is not None and priors.sociality_variance is None,
+        ridges=_ridges(network, layout, pairs, len(guess)),
+        answer_share=np.pad(answered / max(answered.sum(), 1), (0, layout.first_predictor - nodes)),
+    )
+    priors = replace(priors, slab_scale=factors.tie.scale, item_scale=factors.item.scale)
+    return Problem(
+        target,
+        guess,
+        information,
+        replace(specification, priors=priors),
+        dataset.items,
+        starts,
+        np.array([(start.centre, start.unit) for start in starts]).reshape(-1, 2).T,
+        term_loss,
+        centre,
+        unit,
+    )
