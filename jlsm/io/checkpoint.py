@@ -39,7 +39,7 @@ def _fingerprint(dataset: Dataset) -> str:
 
 
 class Checkpoint:
-    """``asked`` is the user's specification, without the scales that are worked out from the data."""
+    """``asked`` is the user's specification, without the scales that follow from the data."""
 
     def __init__(
         self, path: str | os.PathLike, dataset: Dataset, asked: Specification, problem: Problem

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from jlsm.numerics.compiling import inlined
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import Pointer
@@ -28,7 +30,7 @@ class PairRows(NamedTuple):
     reverse: Pointer
     curvature: Pointer
     step: int
-    keeps_curvature: bool
+    keeps_curvature: np.bool_
 
 
 @inlined

@@ -40,7 +40,8 @@ def draw_learned(
     Factors have mean zero, identity scale, and as many degrees of freedom as dimensions. The
     variance of the columns' intercepts has the prior of a residual variance.
     """
-    priors, size, learned = model.priors, len(parts.position), {}
+    priors, size = model.priors, len(parts.position)
+    learned: Learned = {}
     for name in ("position", "loading") * model.learns_covariances:
         prior = NormalInverseWishart(np.zeros(size), priors.wishart_count, size, np.eye(size))
         mean, covariance = prior.update(getattr(parts, name).T[seen]).draw(rng)

@@ -83,7 +83,7 @@ class Runner:
             ):
                 return self._rounds(parallel, threads, max_time or float("inf"), bar)
         finally:
-            if self.checkpoint and self.progress.sweep:
+            if self.keep and self.progress.sweep:
                 self.keep(self.progress, True)
 
     def _rounds(

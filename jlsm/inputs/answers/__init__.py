@@ -1,0 +1,1 @@
+"""Columns become items and answers."""
