@@ -4,9 +4,8 @@ from jlsm import conjugate, datasets
 from jlsm.bpmf import BPMF
 from jlsm.core.priors import Priors
 from jlsm.evaluation.comparison import compare
-from jlsm.fit import Fit
+from jlsm.fit import Fit, load
 from jlsm.fitting import ConvergenceWarning
-from jlsm.io.storage import load
 from jlsm.model import JLSM
 from jlsm.simulation import simulate
 

@@ -21,10 +21,12 @@ from scipy import sparse
 from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
 from jlsm.core.draws import Draws, Run
 from jlsm.core.priors import Priors
+from jlsm.core.specification import Factorisation, Specification
 
 _RECORDS = {
     record.__name__: record
     for record in (Answers, Covariate, Dataset, Draws, Item, Network, Priors, Run, TieTerm)
+    + (Specification, Factorisation)
 }
 
 
