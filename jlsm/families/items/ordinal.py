@@ -16,7 +16,6 @@ from jlsm.core.dataset import Item
 from jlsm.core.limits import LIMITS
 from jlsm.core.priors import Priors
 from jlsm.families.items.base import Cells, Family, Group, Reported, Start, level_shares
-from jlsm.inputs.tables.columns import read_ordered_levels
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
@@ -158,7 +157,7 @@ def truncated_normal(lower: np.ndarray, upper: np.ndarray, rng: np.random.Genera
 
 class Ordinal(Family):
     link = "probit"
-    read: ClassVar[Any] = staticmethod(read_ordered_levels)
+    holds = "ordered levels"
     cells = _cells
     own_prior = _own_prior
     has_intercept_prior: ClassVar[bool] = True
