@@ -8,7 +8,7 @@ from scipy import sparse
 
 from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
 from jlsm.core.draws import Draws, Run
-from jlsm.core.priors import Priors
+from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.fit import Fit
 
@@ -70,7 +70,7 @@ def synthetic(
     run = Run(
         statistics={"acceptance_rate": rng.uniform(size=shape), "diverging": np.zeros(shape, bool)},
         start_dimension=(0, 9)[: shape[0]],
-        fixed_dimension=dimension if np.ptp(counts) == 0 else None,
+        dimensions_reached=(0, max(9, int(counts.max()))),
         network_update="hmc",
         seed=2**100 + seed,
         warmup=10,
@@ -81,7 +81,8 @@ def synthetic(
         stopped="draws",
         continuation={"chain/0": rng.integers(2**63, size=4).astype(np.uint64)},
     )
-    return Fit(_dataset(nodes, items, truth, directed, rng), draws, run, Priors()), truth
+    specification = Specification(dimension if np.ptp(counts) == 0 else None)
+    return Fit(_dataset(nodes, items, truth, directed, rng), specification, draws, run), truth
 
 
 def _draw(truth, count, width, noise, spike, rng):
