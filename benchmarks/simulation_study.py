@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 import jlsm
+from jlsm.posterior.frame.alignment import align
 
 FAMILIES = ("gaussian", "binary", "ordinal")
 DESIGNS = {
@@ -61,7 +62,7 @@ def mean_gram(draws):
 
 def errors(fit, truth):
     """The paper's RMSEs, with the truth centred as the fit's draws are."""
-    draws, true = fit.aligned, truth.draw
+    draws, true = align(fit.draws, fit.frame), truth.draw
     centre = true.position[0].mean(axis=0)
     position, loading = true.position[0] - centre, true.loading[0]
     found = {"ZZ'": rmse(mean_gram(draws.position), position @ position.T)}

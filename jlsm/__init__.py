@@ -8,8 +8,8 @@ from jlsm.fit import Fit, load
 from jlsm.fitting import ConvergenceWarning
 from jlsm.model import JLSM
 from jlsm.simulation import simulate
+from jlsm.version import __version__ as __version__
 
-__version__ = "0.2.0"
 __all__ = [
     "BPMF",
     "JLSM",

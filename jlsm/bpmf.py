@@ -9,38 +9,8 @@ import pandas as pd
 from jlsm.core.arguments import require_whole
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Factorisation, Specification
-from jlsm.fit import Fit
-from jlsm.inputs.answers.ratings import locate_cells, read_ratings
+from jlsm.inputs.answers.ratings import read_ratings
 from jlsm.model import JLSM
-from jlsm.posterior.prediction.ratings import predict_ratings
-
-
-class BPMFFit(Fit):
-    """The result of ``BPMF.fit``: rows are the nodes, and columns the items."""
-
-    kind = "bpmf"
-
-    def predict(
-        self, data: pd.DataFrame, interval: float | None = None
-    ) -> pd.Series | pd.DataFrame:
-        """Predict the value in each row of ``data``, which names a row and a column.
-
-        A row or column that was not fitted is predicted from the learned prior.
-
-        Parameters
-        ----------
-        data
-            A table with the fit's ``row`` and ``column`` columns.
-        interval
-            A probability such as 0.9, for the sd and the central interval of a new value.
-
-        Returns
-        -------
-        A Series of means, or with ``interval`` a DataFrame of mean, sd, lower and upper.
-        """
-        table = predict_ratings(self, *locate_cells(self.dataset, data), interval)
-        table = table.set_axis(data.index)
-        return table["mean"] if interval is None else table
 
 
 class BPMF(JLSM):
@@ -73,8 +43,6 @@ class BPMF(JLSM):
     >>> list(fit.predict(ratings, interval=0.9))
     ['mean', 'sd', 'lower', 'upper']
     """
-
-    _fit_class = BPMFFit
 
     def __init__(
         self,

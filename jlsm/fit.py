@@ -1,26 +1,804 @@
-"""The fitted model that users hold."""
+"""The fitted model that users hold. matplotlib is imported only when a figure is asked for."""
 
 import os
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
+import pandas as pd
+
+from jlsm import fitting
+from jlsm.core.arguments import Seed
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws, Run
+from jlsm.core.specification import Specification
+from jlsm.inputs.newcomers import read_newcomers
 from jlsm.io import storage
-from jlsm.io.export import Exporting
-from jlsm.plots.plotting import Plotting
-from jlsm.posterior.extending import Extending
+from jlsm.io.export import to_inference_data
+from jlsm.posterior.checks.replication import given_or_run, run_checks
+from jlsm.posterior.checks.result import Checks
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.prediction import predictions
+from jlsm.posterior.prediction.ratings import predict_ratings
+from jlsm.posterior.scoring.reliability import reliability_table
+from jlsm.posterior.scoring.scores import plausible_values, score
+from jlsm.posterior.tables import parameters
+from jlsm.posterior.tables.curves import item_curves
+from jlsm.posterior.tables.factors import communalities, factor_correlations, variance_shares
+from jlsm.posterior.tables.items import (
+    covariate_effects,
+    information,
+    item_parameters,
+    trait_shifts,
+)
+from jlsm.report.summary import Summary, summarise_fit
+from jlsm.sampler.state.problem import build_problem
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
-class Fit(Plotting, Exporting, Extending):
+class Fit(Posterior):
     """The result of ``JLSM.fit``. Start with ``summary()``.
 
     Tables are labelled like the data and follow its order. Those of factors and items describe
     the draws that have ``dimension`` factors; everything else averages over the dimension.
+    Each ``plot_`` method returns a pyplot figure, marked if the fit has not converged.
     """
 
+    #: After Ctrl-C in ``extend``, the fit of the draws made until then.
+    partial_fit: "Fit | None" = None
+
+    def __repr__(self) -> str:
+        chains, draws = self.draws.dimension.shape
+        return (
+            f"<{type(self).__name__}: {len(self.dataset.nodes):,} nodes, "
+            f"{len(self.dataset.items):,} items, dimension {self.dimension}, "
+            f"{chains} chains of {draws:,} draws; see .summary()>"
+        )
+
+    def summary(self) -> Summary:
+        """The data, the dimension, the factors and the effects, with anything unsettled first.
+
+        Returns
+        -------
+        Summary
+            Text when printed, and HTML in a notebook.
+        """
+        return summarise_fit(self)
+
+    @property
+    def dimension_probabilities(self) -> pd.Series:
+        """The posterior probability of each number of factors, from the least seen to the most."""
+        return parameters.dimension_probabilities(self)
+
+    @property
+    def converged(self) -> bool:
+        """Whether the chains agree and are long enough for the results to be reported."""
+        return self.verdict.converged
+
+    def diagnostics(self) -> pd.DataFrame:
+        """R-hat and bulk effective sample size of the quantities that ``converged`` rests on."""
+        return self.verdict.table.copy()
+
+    def positions(
+        self,
+        rotation: str | None = None,
+        standardized: bool = False,
+        *,
+        target: Any = None,
+        interval: float | None = None,
+    ) -> pd.DataFrame:
+        """Each node's centred position: its factor scores.
+
+        Parameters
+        ----------
+        rotation, standardized, target
+            As for ``loadings``; equal arguments give scores and loadings that belong together.
+            Standardised or rotated factors have unit variance over the nodes in every draw.
+        interval : float, optional
+            The probability of an equal-tailed interval, such as 0.9.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, node by factor. With ``interval``, one row a node and factor, with
+            ``mean``, ``sd``, ``lower`` and ``upper``.
+        """
+        return parameters.positions(
+            self, self.factor_view(rotation, standardized, target), interval
+        )
+
+    def socialities(self, *, interval: float | None = None) -> pd.DataFrame:
+        """Each node's term in the logit of its ties, given centred positions.
+
+        Parameters
+        ----------
+        interval : float, optional
+            As for ``positions``.
+
+        Returns
+        -------
+        DataFrame
+            The column ``sociality``, or ``sender`` and ``receiver`` for directed ties.
+        """
+        return parameters.socialities(self, interval)
+
+    def loadings(
+        self,
+        rotation: str | None = None,
+        standardized: bool = False,
+        *,
+        target: Any = None,
+        interval: float | None = None,
+    ) -> pd.DataFrame:
+        """Each item's loadings. A positive one means higher answers.
+
+        Parameters
+        ----------
+        rotation : {None, "varimax", "oblimin", "promax", "target", "orthogonal_target"}
+            Each draw is rotated, on its standardised loadings, within the part of the space that
+            the items measure. Rotated factors have unit variance, and an oblique rotation gives
+            the pattern matrix.
+        standardized : bool
+            Give factors and items unit variance, the items on their link scale. Otherwise a
+            loading is a slope on the link scale, or in a Gaussian item's own units.
+        target : DataFrame or array, optional
+            Standardised loadings to rotate toward, item by factor. NaN leaves one free. Factors
+            that have no items need no column.
+        interval : float, optional
+            The probability of an equal-tailed interval, such as 0.9.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, item by factor; a nominal item has one row a level. With ``interval``,
+            one row an item and factor, with ``mean``, ``sd``, ``lower`` and ``upper``.
+        """
+        view = self.factor_view(rotation, standardized, target)
+        return parameters.loadings(self, view, standardized, interval)
+
+    def thresholds(self, *, interval: float | None = None) -> pd.DataFrame:
+        """The ordinal items' thresholds, in P(answer ≤ level) = Φ(threshold − loadings·position).
+
+        Parameters
+        ----------
+        interval : float, optional
+            The probability of an equal-tailed interval, such as 0.9.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, item by threshold number, with NaN where an item has fewer levels.
+            With ``interval``, one row a threshold, named by the level just below it.
+        """
+        return parameters.thresholds(self, interval)
+
+    def tie_effects(self, *, interval: float = 0.9) -> pd.DataFrame:
+        """The tie covariates' effects on the log odds of a tie, per unit of the data.
+
+        Directed ties add ``reciprocity``, the log odds ratio between the two directions of a pair,
+        and ``sender_receiver_correlation``.
+
+        Parameters
+        ----------
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        DataFrame
+            One row a term, with ``mean``, ``sd``, ``lower`` and ``upper``.
+        """
+        return parameters.tie_effects(self, interval)
+
+    def factors(
+        self, rotation: str | None = None, *, target: Any = None, interval: float | None = None
+    ) -> pd.DataFrame:
+        """The share of variance that each factor explains in the ties and in the items.
+
+        Both are on the link scale, residual included, and net of any covariates. ``items`` is
+        the mean squared standardised loading, so the column adds up to the mean communality.
+        Correlated factors also split their common part evenly. A share in the ties depends on
+        the rotation, and is no measure of how alike tied nodes are.
+
+        Parameters
+        ----------
+        rotation, target, interval
+            As for ``loadings``.
+
+        Returns
+        -------
+        DataFrame
+            One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks
+            has a share of zero.
+        """
+        return variance_shares(self, self.factor_view(rotation, True, target), interval)
+
+    def communalities(self, *, interval: float | None = None) -> pd.Series | pd.DataFrame:
+        """The share of each item's variance, on its link scale, that the factors explain.
+
+        Parameters
+        ----------
+        interval : float, optional
+            The probability of an equal-tailed interval, such as 0.9.
+
+        Returns
+        -------
+        Series or DataFrame
+            Posterior means by item; with ``interval``, also ``sd``, ``lower`` and ``upper``.
+        """
+        return communalities(self, interval)
+
+    def factor_correlations(
+        self, rotation: str | None = "oblimin", *, target: Any = None, interval: float | None = None
+    ) -> pd.DataFrame:
+        """The correlations between the factors of ``loadings(rotation, standardized=True)``.
+
+        Parameters
+        ----------
+        rotation : str, default "oblimin"
+            Only "oblimin", "promax" and "target" let factors correlate.
+        target, interval
+            As for ``loadings``.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, factor by factor, or with ``interval`` one row a pair of factors.
+        """
+        return factor_correlations(self.factor_view(rotation, True, target), interval)
+
+    def reliability(self, rotation: str | None = None, *, target: Any = None) -> pd.DataFrame:
+        """The share of each factor's variance that its scores recover.
+
+        This is one minus the mean posterior variance of a unit-variance factor: the empirical
+        reliability of item response theory.
+
+        Parameters
+        ----------
+        rotation, target
+            As for ``loadings``.
+
+        Returns
+        -------
+        DataFrame
+            One row a factor. ``with_network`` is for the fitted scores, and is absent if there is
+            no network. ``without_network`` is for the same people scored from their answers alone.
+        """
+        return reliability_table(self, self.factor_view(rotation, True, target))
+
+    def item_parameters(
+        self, rotation: str | None = None, *, target: Any = None, interval: float = 0.9
+    ) -> pd.DataFrame:
+        """Slopes on unit-variance factors, and every other parameter of each item.
+
+        With one factor, binary and ordinal items also get a ``difficulty``: the score at which an
+        answer above the level is as likely as not. It is a ratio, whose posterior has no mean or
+        standard deviation, so read its median.
+
+        Parameters
+        ----------
+        rotation, target
+            As for ``loadings``.
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        DataFrame
+            One row an item, parameter and level, with the item's ``link`` and ``mean``, ``sd``,
+            ``lower``, ``upper`` and ``median``. The level is empty for a whole item's parameter.
+        """
+        return item_parameters(self, self.factor_view(rotation, True, target), interval)
+
+    def information(
+        self,
+        rotation: str | None = None,
+        *,
+        by: str = "test",
+        scores: Iterable[float] | None = None,
+        target: Any = None,
+        interval: float | None = None,
+    ) -> pd.DataFrame:
+        """The Fisher information about each unit-variance factor, along that factor.
+
+        The other factors and any covariates are held at their means.
+
+        Parameters
+        ----------
+        rotation, target, interval
+            As for ``loadings``.
+        by : {"test", "item"}
+            One column for all items together, or one an item.
+        scores : list of float, optional
+            Where to evaluate it; by default from -4 to 4 in steps of 0.25.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, with one row a factor and score.
+        """
+        return information(self, self.factor_view(rotation, True, target), by, scores, interval)
+
+    def item_curves(
+        self,
+        items: Sequence[Hashable] | None = None,
+        rotation: str | None = None,
+        *,
+        factor: Hashable = None,
+        scores: Iterable[float] | None = None,
+        target: Any = None,
+        interval: float = 0.9,
+    ) -> pd.DataFrame:
+        """Each level's probability, or else the mean answer, along a unit-variance factor.
+
+        The other factors and any covariates are held at their means.
+
+        Parameters
+        ----------
+        items : list, optional
+            The names of the items; all by default.
+        rotation, target
+            As for ``loadings``.
+        factor : str, optional
+            A name such as "F2". By default each item has the factor on which it loads most.
+        scores : list of float, optional
+            Where to evaluate the curves; by default from -3 to 3 in steps of 0.1.
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        DataFrame
+            One row an item, factor, level and score, with ``mean``, ``sd``, ``lower`` and
+            ``upper``. The level is empty for an item without levels.
+        """
+        view = self.factor_view(rotation, True, target)
+        return item_curves(self, view, items, factor, scores, interval)
+
+    def covariate_effects(
+        self, anchors: Iterable[Hashable] | None = None, *, interval: float = 0.9
+    ) -> pd.DataFrame:
+        """Each covariate's effect on each item, on the item's link scale, at equal positions.
+
+        Positions are modelled as independent of the covariates, so an effect holds both a real
+        difference in the traits and any bias of the item. Anchor items tell the two apart.
+
+        Parameters
+        ----------
+        anchors : list of item names, optional
+            Items that are taken to be unbiased; at least one a factor.
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        DataFrame
+            One row an item and covariate, with ``mean``, ``sd``, ``lower`` and ``upper``. With
+            ``anchors``, an outer index ``part`` splits the ``total`` into ``traits``, which the
+            item's loadings and ``trait_shifts`` explain, and ``dif``, the differential item
+            functioning.
+        """
+        return covariate_effects(self, anchors, interval)
+
+    def trait_shifts(
+        self,
+        anchors: Iterable[Hashable],
+        rotation: str | None = None,
+        *,
+        target: Any = None,
+        interval: float = 0.9,
+    ) -> pd.DataFrame:
+        """How far one unit of each covariate moves each factor, judged by the anchor items.
+
+        Parameters
+        ----------
+        anchors, interval
+            As for ``covariate_effects``.
+        rotation, target
+            As for ``loadings``.
+
+        Returns
+        -------
+        DataFrame
+            One row a factor and covariate, in the factor's standard deviations at fixed covariates.
+        """
+        return trait_shifts(self, self.factor_view(rotation, True, target), anchors, interval)
+
+    def predict_ties(self, pairs: Any = None) -> pd.DataFrame | pd.Series:
+        """The posterior mean probability of ties.
+
+        For an unobserved pair this is the probability that it is a tie, and for an observed one
+        that it would be in a replication. If a directed tie is unobserved and the way back is
+        observed, the probability takes that into account.
+
+        Parameters
+        ----------
+        pairs : DataFrame or list of tuples, optional
+            An edge list of node ids.
+
+        Returns
+        -------
+        DataFrame or Series
+            A matrix with senders in rows and NaN on the diagonal, or one value for each pair.
+        """
+        return predictions.predict_ties(self, pairs)
+
+    def predict_attributes(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
+        """Each node's expected answers, whether or not it answered.
+
+        Gaussian, continuous and count items are in the data's units. A binary item gives the
+        probability of its level 1. An ordinal item gives the mean of its labels, or of 1, 2, ...
+        if they are text. A nominal item has no mean, so it gives the most probable level.
+
+        Parameters
+        ----------
+        items : list, optional
+            The names of the items; all by default.
+
+        Returns
+        -------
+        DataFrame
+            Node by item.
+        """
+        return predictions.predict_attributes(self, items)
+
+    def predict_categories(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
+        """Each node's probability of each level of the binary, ordinal and nominal items.
+
+        Parameters
+        ----------
+        items : list, optional
+            The names of the items; by default all that have levels.
+
+        Returns
+        -------
+        DataFrame
+            One row a node, and columns indexed by item and level.
+        """
+        return predictions.predict_categories(self, items)
+
+    def impute(self, m: int = 5, *, seed: Seed = None) -> list[pd.DataFrame]:
+        """Copies of the data in which every missing answer is drawn from its posterior.
+
+        Parameters
+        ----------
+        m : int
+            The number of copies. Each uses another draw, so Rubin's rules apply.
+        seed : int, optional
+            By default it follows from the fit's seed.
+
+        Returns
+        -------
+        list of DataFrame
+            With the data's own labels and dtypes. Columns that are not items stay as they were.
+        """
+        return predictions.impute(self, m, seed)
+
+    def score(
+        self,
+        data: pd.DataFrame,
+        network: Any = None,
+        *,
+        pair_covariates: Mapping[str, pd.DataFrame] | None = None,
+        rotation: str | None = None,
+        standardized: bool = False,
+        target: Any = None,
+        interval: float | None = None,
+        seed: Seed = None,
+    ) -> pd.DataFrame:
+        """The positions of new people, from their answers, their ties to known people, or both.
+
+        Parameters
+        ----------
+        data : DataFrame
+            The new people, in the form of the fitted data. Someone with no answers and no
+            ``network`` gets the population's distribution.
+        network : edge list, graph or DataFrame, optional
+            Ties between the new people and fitted nodes. A pair that an edge list leaves out is
+            no tie. In a matrix of new by fitted nodes, NaN is unobserved.
+        pair_covariates : dict of DataFrame, optional
+            With ``network``, the fit's pair matrices between the new people and fitted nodes,
+            labelled by id. Directed ties need both directions.
+        rotation, standardized, target, interval
+            As for ``positions``, whose scale the scores share.
+        seed : int, optional
+            By default it follows from the fit's seed.
+
+        Returns
+        -------
+        DataFrame
+            Posterior means, person by factor. With ``interval``, one row a person and factor,
+            with ``mean``, ``sd``, ``lower`` and ``upper``.
+        """
+        new = read_newcomers(self.dataset, data, network, pair_covariates)
+        return score(self, self.factor_view(rotation, standardized, target), new, interval, seed)
+
+    def plausible_values(
+        self,
+        m: int = 5,
+        data: pd.DataFrame | None = None,
+        network: Any = None,
+        *,
+        pair_covariates: Mapping[str, pd.DataFrame] | None = None,
+        rotation: str | None = None,
+        standardized: bool = False,
+        target: Any = None,
+        seed: Seed = None,
+    ) -> list[pd.DataFrame]:
+        """Posterior draws of everyone's position, for analyses that pool by Rubin's rules.
+
+        Parameters
+        ----------
+        m : int
+            The number of sets. Each uses another draw of the parameters.
+        data, network, pair_covariates, seed
+            New people, as for ``score``. By default the values are those of the fitted nodes.
+        rotation, standardized, target
+            As for ``positions``.
+
+        Returns
+        -------
+        list of DataFrame
+            Each is person by factor.
+        """
+        view = self.factor_view(rotation, standardized, target)
+        return plausible_values(self, view, m, (data, network, pair_covariates), seed)
+
+    def check(
+        self, *, items: Sequence[Hashable] | None = None, replicates: int = 400, seed: Seed = None
+    ) -> Checks:
+        """Posterior predictive checks of the network and the answers, on observed entries only.
+
+        A model that is right raises any flag at all in at most about one dataset in twenty.
+
+        Parameters
+        ----------
+        items : list, optional
+            The items to check. By default all, or the 200 most answered.
+        replicates : int
+            The number of replicated datasets, at least 200.
+        seed : int, optional
+            By default it follows from the fit's seed.
+
+        Returns
+        -------
+        Checks
+            Print it, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
+        """
+        return run_checks(self, items, replicates, seed)
+
+    def plot_map(
+        self,
+        color: Any = None,
+        *,
+        rotation: str | None = None,
+        target: Any = None,
+        factors: Sequence[Hashable] | None = None,
+        items: Sequence[Hashable] | None = None,
+        ties: bool = True,
+        labels: bool | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Figure":
+        """The nodes at their standardised positions, with their ties and the items' arrows.
+
+        Parameters
+        ----------
+        color : column name or Series, optional
+            Any column of the data, modelled or not, or a Series indexed by node.
+        rotation, target
+            As for ``loadings``.
+        factors : pair of str, optional
+            The two factors to show; by default the first two. A single factor is drawn against
+            the socialities or, with no network, against the scores' standard deviations.
+        items : list, optional
+            The items that get arrows; by default the 12 longest. ``[]`` draws none.
+        ties : bool
+            Whether to draw the ties.
+        labels : bool, optional
+            Whether to name the nodes; by default, if there are at most 40.
+        ax : Axes, optional
+            Where to draw, in place of a new figure.
+        """
+        from jlsm.plots.latent_map import draw_map
+
+        view = self.factor_view(rotation, True, target)
+        return _show(draw_map, self, view, color, factors, items, ties, labels, ax)
+
+    def plot_dimension(self) -> "Figure":
+        """The probability of each number of factors in each chain, and the number in each draw."""
+        from jlsm.plots.dimension import draw_dimension
+
+        return _show(draw_dimension, self)
+
+    def plot_loadings(
+        self,
+        rotation: str | None = None,
+        *,
+        target: Any = None,
+        items: Sequence[Hashable] | None = None,
+        sort: bool = True,
+    ) -> "Figure":
+        """A heat map of ``loadings(rotation, standardized=True)``.
+
+        Parameters
+        ----------
+        rotation, target
+            As for ``loadings``.
+        items : list, optional
+            The items to show. Of more than 150 rows, those with the largest loadings are shown.
+        sort : bool
+            Whether to group the items by the factor on which they load most.
+        """
+        from jlsm.plots.loadings import draw_loadings
+
+        return _show(draw_loadings, self, self.factor_view(rotation, True, target), items, sort)
+
+    def plot_items(
+        self,
+        items: Sequence[Hashable] | None = None,
+        rotation: str | None = None,
+        *,
+        factor: Hashable = None,
+        target: Any = None,
+    ) -> "Figure":
+        """The curves of ``item_curves()``, with 90% bands, one panel an item.
+
+        Parameters
+        ----------
+        items : list, optional
+            The items to show; by default the first 28.
+        rotation, factor, target
+            As for ``item_curves``.
+        """
+        from jlsm.plots.items import draw_items
+
+        return _show(draw_items, self, self.factor_view(rotation, True, target), items, factor)
+
+    def plot_information(self, rotation: str | None = None, *, target: Any = None) -> "Figure":
+        """The test's ``information()`` about each factor, and that of its four best items.
+
+        Parameters
+        ----------
+        rotation, target
+            As for ``loadings``.
+        """
+        from jlsm.plots.items import draw_information
+
+        return _show(draw_information, self, self.factor_view(rotation, True, target))
+
+    def plot_checks(self, checks: Checks | None = None) -> "Figure":
+        """The data's statistics beside those of datasets replicated from the fit.
+
+        Parameters
+        ----------
+        checks : Checks, optional
+            A result of ``check()``, which is otherwise called with its defaults.
+        """
+        from jlsm.plots.checks import draw_checks
+
+        return _show(draw_checks, self, given_or_run(self, checks))
+
+    def report(
+        self,
+        path: str | os.PathLike,
+        *,
+        title: str = "Joint latent space model",
+        color: Any = None,
+        rotation: str | None = "auto",
+        target: Any = None,
+        checks: Checks | bool = True,
+    ) -> None:
+        """Write one self-contained HTML page: data, priors, convergence, results and checks.
+
+        A file already at ``path`` is replaced only once the new one is complete.
+
+        Parameters
+        ----------
+        path : str or path
+            Where to write, such as ``"report.html"``.
+        title : str
+        color
+            As for ``plot_map``.
+        rotation, target
+            As for ``loadings``. "auto" is oblimin, or none for one factor, fewer items than
+            factors, or over 300 items.
+        checks : Checks or bool
+            A result of ``check()``; True to run it; or False to leave the checks out.
+        """
+        from jlsm.report.sections import write_report
+
+        write_report(self, path, title, color, rotation, target, checks)
+
+    def to_inference_data(
+        self,
+        log_likelihood: bool | str = False,
+        posterior_predictive: bool | str = False,
+        prior: bool | str = False,
+    ) -> Any:
+        """The aligned draws, the data and the sampler's statistics, for ArviZ.
+
+        Each option may be True, or "ties" or "answers" for that part of the data alone. The ties
+        take one number a draw and pair of nodes.
+
+        Parameters
+        ----------
+        log_likelihood : bool or str
+            Add the pointwise log-likelihood, for ``az.loo`` and ``az.compare``.
+        posterior_predictive : bool or str
+            Add a replicate of the observed data for each draw. Data without replicates then move
+            from ``observed_data`` to ``constant_data``.
+        prior : bool or str
+            Add 500 draws from the prior, and data simulated from each.
+
+        Returns
+        -------
+        arviz.InferenceData or xarray.DataTree
+            The first under ArviZ 0.x, the second from 1.0.
+        """
+        return to_inference_data(self, log_likelihood, posterior_predictive, prior)
+
+    def extend(
+        self,
+        draws: int | str = "auto",
+        *,
+        n_jobs: int | None = None,
+        progress: bool = True,
+        max_time: float | None = None,
+    ) -> Self:
+        """A new fit whose chains go on from where these stopped.
+
+        Parameters
+        ----------
+        draws
+            How many more draws each chain keeps, or "auto" to sample until the chains have
+            converged, within a fresh budget.
+        n_jobs, progress, max_time
+            As for ``JLSM.fit``.
+        """
+        problem = build_problem(self.dataset, self.specification)
+        resumed = fitting.extended(problem, self.draws, self.run, draws)
+        make = partial(type(self), self.dataset, self.specification)
+        return fitting.run_chains(
+            self.dataset, problem, resumed, None, make, self, n_jobs, max_time, progress
+        )
+
     def save(self, path: str | os.PathLike) -> None:
-        """Write the fit, with its data, to one netCDF file that ``jlsm.load`` opens.
+        """Write the fit, with its data, to one netCDF file such as "fit.nc", for ``jlsm.load``.
 
         A file already at ``path`` is replaced only once the new one is complete.
         """
         storage.save(self, path)
+
+
+class BPMFFit(Fit):
+    """The result of ``BPMF.fit``: rows are the nodes, and columns the items."""
+
+    def predict(
+        self, data: pd.DataFrame, interval: float | None = None
+    ) -> pd.Series | pd.DataFrame:
+        """Predict the value in each row of ``data``, which names a row and a column.
+
+        A row or column that was not fitted is predicted from the learned prior.
+
+        Parameters
+        ----------
+        data
+            A table with the fit's ``row`` and ``column`` columns.
+        interval
+            A probability such as 0.9, for the sd and the central interval of a new value.
+
+        Returns
+        -------
+        A Series of means, or with ``interval`` a DataFrame of mean, sd, lower and upper.
+        """
+        return predict_ratings(self, data, interval)
+
+
+def make_fit(dataset: Dataset, specification: Specification, draws: Draws, run: Run) -> Fit:
+    return (BPMFFit if specification.factorisation else Fit)(dataset, specification, draws, run)
 
 
 def load(path: str | os.PathLike) -> Fit:
@@ -28,7 +806,12 @@ def load(path: str | os.PathLike) -> Fit:
 
     Raises ValueError if the file is cut off or damaged, is not a saved fit, or needs a newer jlsm.
     """
-    from jlsm.bpmf import BPMFFit
+    return make_fit(*storage.read(path))
 
-    parts = storage.read(path)
-    return (BPMFFit if parts[1].factorisation else Fit)(*parts)
+
+def _show(draw: Callable, fit: Fit, *arguments: Any) -> "Figure":
+    from matplotlib import pyplot
+
+    from jlsm.plots.style import drawn
+
+    return drawn(draw, fit, pyplot.figure, *arguments)

@@ -1,10 +1,11 @@
 """The model that users build."""
 
 import os
+import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -12,14 +13,12 @@ from jlsm import fitting
 from jlsm.core.dataset import Dataset
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Specification
-from jlsm.fit import Fit
+from jlsm.evaluation.cross_validation import CrossValidation, cross_validate
+from jlsm.fit import Fit, make_fit
 from jlsm.inputs.answers.units import refuse_raw_scale
 from jlsm.inputs.describe import describe
 from jlsm.inputs.reading import check_specification, read_dataset
 from jlsm.sampler.state.problem import build_problem
-
-if TYPE_CHECKING:
-    from jlsm.validation import CrossValidation
 
 
 class JLSM:
@@ -64,7 +63,6 @@ class JLSM:
     2
     """
 
-    _fit_class = Fit
     #: After Ctrl-C, the fit of the draws made until then.
     partial_fit: Fit | None = None
 
@@ -117,8 +115,19 @@ class JLSM:
         cls, dataset: Dataset, dimension: int | str = "auto", priors: Priors | None = None
     ) -> Self:
         """A model of data that were already read, such as a fit's ``dataset``."""
+        if dataset.items and dataset.reading and dataset.reading["attributes"] is None:
+            raise ValueError(
+                "These are a BPMF's ratings, and they do not say what its offsets and noise are. "
+                "Use that model's with_dataset(dataset), which keeps all its settings."
+            )
         model = cls.__new__(cls)
         model._specify(dimension, priors)
+        refuse_raw_scale(dataset, model.priors)
+        return model.with_dataset(dataset)
+
+    def with_dataset(self, dataset: Dataset) -> Self:
+        """The same model of a part of its data, such as ``validation.hide`` leaves for training."""
+        model = copy(self)
         model._dataset = dataset
         return model
 
@@ -134,9 +143,7 @@ class JLSM:
             return self
         if not hasattr(self, "_read"):
             raise ValueError("This model has its data already. Build a new one for other data.")
-        model = copy(self)
-        model._dataset = self._checked(data)
-        return model
+        return self.with_dataset(self._checked(data))
 
     def __repr__(self) -> str:
         dimension = "inferred" if self.specification.dimension is None else self.dimension
@@ -196,18 +203,32 @@ class JLSM:
             start_dimension=start_dimension,
             checkpoint=checkpoint,
         )
-        make_fit = partial(self._fit_class, dataset, problem.specification)
+        make = partial(make_fit, dataset, problem.specification)
         return fitting.run_chains(
-            dataset, problem, *started, make_fit, self, n_jobs, max_time, progress
+            dataset, problem, *started, make, self, n_jobs, max_time, progress
         )
 
     def cross_validate(
         self, folds: int = 5, *, data: pd.DataFrame | None = None, **options: Any
-    ) -> "CrossValidation":
+    ) -> CrossValidation:
         """Hide each fold of the pairs and answers in turn, refit, and score the predictions.
 
-        ``seed`` and ``n_jobs`` serve the folds; other options go to ``fit``.
+        Models of the same data get the same folds from the same ``seed``. ``n_jobs`` is how many
+        folds are fitted at once, by default one a core. Other options go to ``fit``.
         """
-        from jlsm.validation import cross_validate
+        if "checkpoint" in options:
+            raise ValueError("The folds cannot share a checkpoint. Leave it out.")
+        seed, n_jobs = options.pop("seed", None), options.pop("n_jobs", -1)
+        fit = partial(self._fit_fold, {"progress": False, **options})
+        # Folds in threads would undo each other's filters without this one around them all.
+        with _without_convergence_warnings():
+            return cross_validate(self._with(data).dataset, fit, folds, seed, n_jobs)
 
-        return cross_validate(self._with(data), folds, **options)
+    def _fit_fold(self, options: dict[str, Any], training: Dataset, seed: int) -> Fit:
+        with _without_convergence_warnings():
+            return self.with_dataset(training).fit(**options, seed=seed, n_jobs=1)
+
+
+def _without_convergence_warnings() -> warnings.catch_warnings:
+    """Cross-validation's own result says which fits did not converge."""
+    return warnings.catch_warnings(action="ignore", category=fitting.ConvergenceWarning)

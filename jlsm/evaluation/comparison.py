@@ -11,9 +11,9 @@ from jlsm.core.memory import require_memory
 from jlsm.evaluation.criteria import count_parameters, pointwise_criteria
 from jlsm.inputs.labels import listing
 from jlsm.posterior.intervals import label_index
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import chosen_parts, network_of
 from jlsm.posterior.prediction.pointwise import count_observations, item_names, observation_numbers
-from jlsm.posterior.views import Posterior
 
 _FEWEST_DRAWS = 100
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from jlsm.families.items import own_slices, predictor_slices
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.pointwise import likelihood_blocks
-from jlsm.posterior.views import Posterior
 
 POINTWISE = ("elpd_loo", "pareto_k", "fitted", "mean", "variance", "at_mean")
 

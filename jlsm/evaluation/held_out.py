@@ -9,6 +9,7 @@ from jlsm.core.dataset import Answers
 from jlsm.core.draws import Draws
 from jlsm.evaluation.hiding import HeldOut
 from jlsm.posterior.linear import ItemModel, item_models
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.expectations import (
     enough_draws,
     expected_answers,
@@ -17,7 +18,6 @@ from jlsm.posterior.prediction.expectations import (
 )
 from jlsm.posterior.prediction.observations import network_of
 from jlsm.posterior.prediction.pointwise import item_names
-from jlsm.posterior.views import Posterior
 
 MEASURES = ("auc", "log_loss", "rmse")
 _COLUMNS = ["observed", "predicted", "log_loss"]

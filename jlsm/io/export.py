@@ -14,12 +14,13 @@ from jlsm.core.memory import require_memory
 from jlsm.posterior.frame.alignment import Frame, align, find_frame
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import chosen_parts, network_of, observed_pairs
 from jlsm.posterior.prediction.pointwise import count_observations
 from jlsm.posterior.prediction.pointwise import log_likelihood as pointwise_log_likelihood
 from jlsm.posterior.prediction.replicates import observed, replicate
 from jlsm.posterior.tables.parameters import directed_parameters, role_names
-from jlsm.posterior.views import Posterior
+from jlsm.sampler.run.prior_draws import draw_prior
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,94 +29,65 @@ _PRIOR_DRAWS = 500
 _AXES = {"ties": "tie", "answers": "answer"}
 
 
-class Exporting(Posterior):
-    """The export."""
+def to_inference_data(
+    fit: Posterior, log_likelihood: Any, posterior_predictive: Any, prior: Any
+) -> Any:
+    import arviz as az
+    import xarray as xr
 
-    def to_inference_data(
-        self,
-        log_likelihood: bool | str = False,
-        posterior_predictive: bool | str = False,
-        prior: bool | str = False,
-    ) -> Any:
-        """The aligned draws, the data and the sampler's statistics, for ArviZ.
+    dataset, rng = fit.dataset, np.random.default_rng(fit.run.seed)
+    pointwise = _part("log_likelihood", log_likelihood)
+    replicated = {
+        "posterior_predictive": _part("posterior_predictive", posterior_predictive),
+        "prior_predictive": _part("prior", prior),
+    }
+    groups = {}
+    # What may be refused for its size comes first.
+    if pointwise:
+        groups["log_likelihood"] = _log_likelihood(fit, pointwise)
+    sources = {"posterior_predictive": fit.draws}
+    if prior:
+        sources["prior_predictive"] = draws = draw_prior(
+            dataset, fit.specification, _PRIOR_DRAWS, rng
+        )
+        frame = find_frame(dataset, draws, fit.item_rows)
+        groups["prior"] = _parameters(dataset, draws, fit.item_rows, frame)
+    simulated = {
+        group: replicate(dataset, sources[group], rng, part)
+        for group, part in replicated.items()
+        if part
+    }
+    names = [part for part in _AXES if any(part in parts for parts in simulated.values())]
+    data = _observed(dataset, "ties" in names)
+    for group, parts in simulated.items():
+        variables = {part: ((_AXES[part],), values) for part, values in parts.items()}
+        groups[group] = _draws(variables, data[list(parts)].coords)
+    if pointwise:
+        groups["log_likelihood"] = _matched(
+            dataset,
+            groups["log_likelihood"],
+            pointwise,
+            simulated.get("posterior_predictive", {}),
+        )
+    # ArviZ looks for a replicate of every observed variable.
+    if names and (others := [name for name in data.data_vars if name not in names]):
+        groups["constant_data"], data = data[others], data[names]
 
-        Each option may be True, or "ties" or "answers" for that part of the data alone. The ties
-        take one number a draw and pair of nodes.
-
-        Parameters
-        ----------
-        log_likelihood : bool or str
-            Add the pointwise log-likelihood, for ``az.loo`` and ``az.compare``.
-        posterior_predictive : bool or str
-            Add a replicate of the observed data for each draw. Data without replicates then move
-            from ``observed_data`` to ``constant_data``.
-        prior : bool or str
-            Add 500 draws from the prior, and data simulated from each.
-
-        Returns
-        -------
-        arviz.InferenceData or xarray.DataTree
-            The first under ArviZ 0.x, the second from 1.0.
-        """
-        import arviz as az
-        import xarray as xr
-
-        dataset, rng = self.dataset, np.random.default_rng(self.run.seed)
-        pointwise = _part("log_likelihood", log_likelihood)
-        replicated = {
-            "posterior_predictive": _part("posterior_predictive", posterior_predictive),
-            "prior_predictive": _part("prior", prior),
-        }
-        groups = {}
-        # What may be refused for its size comes first.
-        if pointwise:
-            groups["log_likelihood"] = _log_likelihood(self, pointwise)
-        sources = {"posterior_predictive": self.draws}
-        if prior:
-            sources["prior_predictive"] = draws = self._draw_prior(rng)
-            frame = find_frame(dataset, draws, self.item_rows)
-            groups["prior"] = _parameters(dataset, draws, self.item_rows, frame)
-        simulated = {
-            group: replicate(dataset, sources[group], rng, part)
-            for group, part in replicated.items()
-            if part
-        }
-        names = [part for part in _AXES if any(part in parts for parts in simulated.values())]
-        data = _observed(dataset, "ties" in names)
-        for group, parts in simulated.items():
-            variables = {part: ((_AXES[part],), values) for part, values in parts.items()}
-            groups[group] = _draws(variables, data[list(parts)].coords)
-        if pointwise:
-            groups["log_likelihood"] = _matched(
-                dataset,
-                groups["log_likelihood"],
-                pointwise,
-                simulated.get("posterior_predictive", {}),
-            )
-        # ArviZ looks for a replicate of every observed variable.
-        if names and (others := [name for name in data.data_vars if name not in names]):
-            groups["constant_data"], data = data[others], data[names]
-
-        statistics = {name: ((), values.copy()) for name, values in self.run.statistics.items()}
-        if self.run.network_update == "gibbs":
-            statistics.pop("energy", None)
-        start = np.repeat(self.run.start_dimension, self.draws.dimension.shape[1])
-        statistics["start_dimension"] = ((), start.reshape(self.draws.dimension.shape))
-        groups = {
-            "posterior": _parameters(dataset, self.draws, self.item_rows, self.frame),
-            "sample_stats": _draws(statistics, {}),
-            "observed_data": data,
-            **groups,
-        }
-        for contents in groups.values():
-            contents.attrs["inference_library"] = "jlsm"
-        tree = xr.DataTree.from_dict(groups)
-        return az.from_datatree(tree) if az.__version__.startswith("0.") else tree
-
-    def _draw_prior(self, rng: np.random.Generator) -> Draws:
-        from jlsm.sampler.run.prior_draws import draw_prior
-
-        return draw_prior(self.dataset, self.specification, _PRIOR_DRAWS, rng)
+    statistics = {name: ((), values.copy()) for name, values in fit.run.statistics.items()}
+    if fit.run.network_update == "gibbs":
+        statistics.pop("energy", None)
+    start = np.repeat(fit.run.start_dimension, fit.draws.dimension.shape[1])
+    statistics["start_dimension"] = ((), start.reshape(fit.draws.dimension.shape))
+    groups = {
+        "posterior": _parameters(dataset, fit.draws, fit.item_rows, fit.frame),
+        "sample_stats": _draws(statistics, {}),
+        "observed_data": data,
+        **groups,
+    }
+    for contents in groups.values():
+        contents.attrs["inference_library"] = "jlsm"
+    tree = xr.DataTree.from_dict(groups)
+    return az.from_datatree(tree) if az.__version__.startswith("0.") else tree
 
 
 def _part(option: str, value: Any) -> str | None:

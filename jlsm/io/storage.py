@@ -9,7 +9,7 @@ from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.io.archive import read_arrays, refusing_damage, write_arrays
 from jlsm.io.encoding import decode, encode
-from jlsm.posterior.views import Posterior
+from jlsm.posterior.posterior import Posterior
 
 _PARTS = ("dataset", "specification", "draws", "run")
 

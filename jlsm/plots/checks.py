@@ -1,6 +1,6 @@
 """The posterior predictive checks: the data beside what the model replicates."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from jlsm.plots import style
 from jlsm.posterior.checks.result import Checks
-
-if TYPE_CHECKING:
-    from jlsm.plots.plotting import Plotting
+from jlsm.posterior.posterior import Posterior
 
 _MOST_ROWS, _REPLICATED = 10, "#a8c7e0"
 # Checks whose statistics are shares over ordered bins, and what the shares are of.
@@ -25,7 +23,7 @@ _MEASURES = {
 }
 
 
-def draw_checks(fit: "Plotting", new_figure: style.NewFigure, checks: Checks) -> Figure:
+def draw_checks(fit: Posterior, new_figure: style.NewFigure, checks: Checks) -> Figure:
     """A histogram for each single number, then a panel for each check that has many."""
     table = checks.table
     many = table["check"].isin([*_DISTRIBUTIONS, *_MEASURES])

@@ -1,21 +1,18 @@
 """The posterior of the dimension, chain by chain."""
 
-from typing import TYPE_CHECKING
-
 import matplotlib as mpl
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from jlsm.plots import style
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.parameters import dimension_probabilities
 
-if TYPE_CHECKING:
-    from jlsm.plots.plotting import Plotting
 
-
-def draw_dimension(fit: "Plotting", new_figure: style.NewFigure) -> Figure:
+def draw_dimension(fit: Posterior, new_figure: style.NewFigure) -> Figure:
     """P(K) of all chains and of each, beside the K of every draw."""
-    visited, pooled = fit.draws.dimension, fit.dimension_probabilities
+    visited, pooled = fit.draws.dimension, dimension_probabilities(fit)
     chains, (low, high) = len(visited), pooled.index[[0, -1]]
     figure = new_figure(figsize=(9, 3.6))
     left, right = figure.subplots(1, 2, width_ratios=(1.1, 1))

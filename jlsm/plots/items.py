@@ -1,7 +1,6 @@
 """Item response curves and information curves."""
 
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,10 +11,11 @@ from jlsm.core.dataset import Item
 from jlsm.families.items import FAMILIES
 from jlsm.plots import style
 from jlsm.plots.selecting import require_factors
+from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.linear import item_models
-
-if TYPE_CHECKING:
-    from jlsm.plots.plotting import Plotting
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.curves import item_curves
+from jlsm.posterior.tables.items import information
 
 _SHOWN_UNASKED, _MOST_PANELS, _MOST_NAMED_LEVELS, _BEST_ITEMS = 28, 100, 9, 4
 _SCORES = np.linspace(-3, 3, 41)
@@ -23,13 +23,12 @@ _BANDS = "Bands are 90% intervals. Scores are in standard deviations, with other
 
 
 def draw_items(
-    fit: "Plotting",
+    fit: Posterior,
     new_figure: style.NewFigure,
-    turn: dict[str, Any],
-    items: Sequence[Hashable] | None = None,
-    factor: Hashable = None,
+    view: FactorView,
+    items: Any = None,
+    factor: Any = None,
 ) -> Figure:
-    """``turn`` holds the rotation and its target. The rest is as for ``plot_items``."""
     require_factors(fit, "item curves", items=True)
     chosen, note = [model.item for model in item_models(fit.dataset, items)], ""
     if items is None and len(chosen) > _SHOWN_UNASKED:
@@ -38,7 +37,7 @@ def draw_items(
     if len(chosen) > _MOST_PANELS:
         raise ValueError(f"One figure holds {_MOST_PANELS} items. Name fewer in items=.")
     names = [item.name for item in chosen]
-    curves = fit.item_curves(names, factor=factor, scores=_SCORES, **turn)
+    curves = item_curves(fit, view, names, factor, _SCORES, 0.9)
     figure, axes = _grid(new_figure, len(chosen), 4, (2.6, 2.3))
     start = 0
     for ax, item, title in zip(axes, chosen, style.labels(names, 30), strict=True):
@@ -76,11 +75,11 @@ def _draw_item(ax: Axes, item: Item, curves: pd.DataFrame) -> None:
     legend.set_in_layout(False)
 
 
-def draw_information(fit: "Plotting", new_figure: style.NewFigure, turn: dict[str, Any]) -> Figure:
+def draw_information(fit: Posterior, new_figure: style.NewFigure, view: FactorView) -> Figure:
     """The test's information about each factor, and that of its most informative items."""
     require_factors(fit, "information curves", items=True)
-    test = fit.information(scores=_SCORES, interval=0.9, **turn)
-    by_item = fit.information(by="item", scores=_SCORES, **turn)
+    test = information(fit, view, "test", _SCORES, 0.9)
+    by_item = information(fit, view, "item", _SCORES)
     names = style.labels(by_item.columns, 28)
     figure, axes = _grid(new_figure, fit.dimension, 3, (3.4, 3))
     for ax, factor in zip(axes, by_item.index.unique(0), strict=True):

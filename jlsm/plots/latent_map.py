@@ -1,7 +1,7 @@
 """The latent map: nodes at their positions, with their ties and the items' arrows."""
 
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,10 +16,15 @@ from jlsm.plots.annotating import annotate
 from jlsm.plots.coloring import MISSING, read_color, scatter_nodes
 from jlsm.plots.selecting import item_rows, require_factors
 from jlsm.posterior.frame.alignment import evenly
+from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.tables.curves import factor_number
-
-if TYPE_CHECKING:
-    from jlsm.plots.plotting import Plotting
+from jlsm.posterior.tables.factors import present_shares
+from jlsm.posterior.tables.parameters import (
+    loadings,
+    positions,
+    socialities,
+)
 
 _MOST_ARROWS, _MOST_TIES, _MOST_ARROWHEADS = 12, 10_000, 800
 _NAMED_UNASKED, _MOST_NAMED = 40, 300
@@ -27,24 +32,23 @@ _BELOW: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.08)}
 
 
 def draw_map(
-    fit: "Plotting",
+    fit: Posterior,
     new_figure: style.NewFigure,
-    turn: dict[str, Any],
+    view: FactorView,
     color: Any = None,
-    factors: Sequence[Hashable] | None = None,
-    items: Sequence[Hashable] | None = None,
+    factors: Any = None,
+    items: Any = None,
     ties: bool = True,
     labels: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """``turn`` holds the rotation and its target. The rest is as for ``plot_map``."""
     require_factors(fit, "map")
     nodes, network = fit.dataset.nodes, fit.dataset.network
     if labels and len(nodes) > _MOST_NAMED:
         raise ValueError(f"The names of more than {_MOST_NAMED} nodes cannot be read on one map.")
     values = None if color is None else read_color(fit.dataset, color)
-    shown, points, titles = _coordinates(fit, factors, turn)
-    arrows, note = _arrows(fit, shown, items, turn)
+    shown, points, titles = _coordinates(fit, factors, view)
+    arrows, note = _arrows(fit, shown, items, view)
 
     if ax is None:
         ax = new_figure(figsize=(8.4, 6.8)).add_subplot()
@@ -80,54 +84,53 @@ def draw_map(
 
 
 def _coordinates(
-    fit: "Plotting", factors: Any, turn: dict[str, Any]
+    fit: Posterior, factors: Any, view: FactorView
 ) -> tuple[list[Hashable], np.ndarray, list[str]]:
     """The factors on show, the (node, 2) points, and the titles of the two axes."""
-    positions, shares = fit.positions(standardized=True, **turn), fit.factors(**turn)
+    means, shares = positions(fit, view), present_shares(fit, view)
     if factors is None:
-        factors = positions.columns[:2]
+        factors = view.factors[:2]
     factors = factors if pd.api.types.is_list_like(factors) else [factors]
-    shown = [positions.columns[factor_number(positions.columns, name)] for name in factors]
+    shown = [view.factors[factor_number(view.factors, name)] for name in factors]
     if len(shown) not in (1, 2) or len(set(shown)) < len(shown):
         raise ValueError('factors must name one factor or two different ones, as in ("F1", "F3").')
-    parts = {"ties": fit.dataset.network is not None, "items": bool(fit.dataset.items)}
     titles = [
         f"{style.label(name)} (share of variance: "
-        + ", ".join(f"{part} {shares.loc[name, part]:.0%}" for part in parts if parts[part])
+        + ", ".join(f"{part} {shares.loc[name, part]:.0%}" for part in shares)
         + ")"
         for name in shown
     ]
     if len(shown) == 2:
-        return shown, positions[shown].to_numpy(), titles
+        return shown, means[shown].to_numpy(), titles
     if fit.dataset.network is not None:
-        second = fit.socialities().iloc[:, -1]
+        second = socialities(fit).iloc[:, -1]
         title = {"receiver": "Receiver effect"}.get(str(second.name), "Sociality")
     else:
-        spread = fit.positions(standardized=True, interval=0.9, **turn)["sd"]
+        spread = positions(fit, view, 0.9)["sd"]
         second, title = spread.xs(shown[0], level=-1), "Posterior standard deviation of the score"
-    return shown, np.column_stack([positions[shown], second]), [*titles, title]
+    return shown, np.column_stack([means[shown], second]), [*titles, title]
 
 
 def _arrows(
-    fit: "Plotting", shown: list[Hashable], items: Any, turn: dict[str, Any]
+    fit: Posterior, shown: list[Hashable], items: Any, view: FactorView
 ) -> tuple[pd.DataFrame, str]:
     """The standardised loadings to draw, longest first, and their words in the legend."""
     rows = item_rows(fit, items)
     if len(shown) < 2 or not len(rows):
         return pd.DataFrame(np.empty((0, 2))), ""
-    loadings = fit.loadings(standardized=True, **turn)[shown].iloc[rows]
-    loadings = loadings.iloc[np.argsort(-np.hypot(*loadings.to_numpy().T), kind="stable")]
+    table = loadings(fit, view, True)[shown].iloc[rows]
+    table = table.iloc[np.argsort(-np.hypot(*table.to_numpy().T), kind="stable")]
     if items is not None or len(rows) <= _MOST_ARROWS:
-        return loadings, "loadings"
-    return loadings.head(_MOST_ARROWS), f"loadings ({_MOST_ARROWS} longest of {len(rows):,})"
+        return table, "loadings"
+    return table.head(_MOST_ARROWS), f"loadings ({_MOST_ARROWS} longest of {len(rows):,})"
 
 
-def _draw_arrows(ax: Axes, points: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+def _draw_arrows(ax: Axes, points: np.ndarray, arrows: np.ndarray) -> np.ndarray:
     """Draw loadings at the size of the cloud, with their own scale, and return the tips."""
-    if not len(loadings):
-        return loadings
-    reach = np.quantile(np.hypot(*points.T), 0.98) / max(np.hypot(*loadings.T).max(), 0.3)
-    tips = loadings * reach
+    if not len(arrows):
+        return arrows
+    reach = np.quantile(np.hypot(*points.T), 0.98) / max(np.hypot(*arrows.T).max(), 0.3)
+    tips = arrows * reach
     _quiver(ax, np.zeros_like(tips), tips, color=style.RED, width=0.014, zorder=4)
     ax.update_datalim(np.vstack([1.2 * tips, 1.05 * points]))
     scale = (lambda score: score / reach, lambda loading: loading * reach)

@@ -1,7 +1,6 @@
 """The heat map of standardised loadings."""
 
-from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +8,11 @@ from matplotlib.figure import Figure
 
 from jlsm.plots import style
 from jlsm.plots.selecting import item_rows, require_factors
-
-if TYPE_CHECKING:
-    from jlsm.plots.plotting import Plotting
+from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.parameters import (
+    loadings,
+)
 
 _ROWS_A_PANEL, _MOST_ROWS = 50, 150
 # In inches.
@@ -19,19 +20,17 @@ _CELL_WIDTH, _CELL_HEIGHT, _LETTER, _WIDEST = 0.45, 0.2, 0.075, 11
 
 
 def draw_loadings(
-    fit: "Plotting",
+    fit: Posterior,
     new_figure: style.NewFigure,
-    turn: dict[str, Any],
-    items: Sequence[Hashable] | None = None,
+    view: FactorView,
+    items: Any = None,
     sort: bool = True,
 ) -> Figure:
-    """``turn`` holds the rotation and its target. The rest is as for ``plot_loadings``."""
     require_factors(fit, "loadings", items=True)
     rows = item_rows(fit, items)
     if not len(rows):
         raise ValueError("Name at least one item in items=.")
-    table = fit.loadings(standardized=True, interval=0.9, **turn)
-    factors = table.index.get_level_values(-1)[: fit.dimension]
+    table, factors = loadings(fit, view, True, 0.9), view.factors
     mean, lower, upper = (
         table[name].to_numpy().reshape(-1, len(factors)) for name in ("mean", "lower", "upper")
     )
@@ -59,7 +58,7 @@ def draw_loadings(
         ax.set_ylim(len(parts[0]), 0)
         ax.tick_params(length=0, labeltop=True, labelbottom=False)
         ax.spines[:].set_visible(False)
-    title = f"Standardised loading, {turn['rotation'] or 'unrotated'}"
+    title = f"Standardised loading, {view.rotation or 'unrotated'}"
     figure.colorbar(cells, ax=axes, label=title, shrink=min(1, 3.5 / height))
     style.footnote(figure, "Bold: the 90% interval excludes zero.", note)
     return figure

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jlsm.posterior.linear import item_models
-from jlsm.posterior.views import Posterior
+from jlsm.posterior.posterior import Posterior
 
 
 def require_factors(fit: Posterior, figure: str, items: bool = False) -> None:

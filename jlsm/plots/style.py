@@ -14,6 +14,7 @@ from matplotlib.figure import Figure, FigureBase
 from matplotlib.font_manager import fontManager
 
 from jlsm.inputs.labels import tidy
+from jlsm.posterior.posterior import Posterior
 
 # Makes a figure from matplotlib's options: pyplot.figure for users, and Figure for the report.
 NewFigure = Callable[..., Figure]
@@ -106,9 +107,14 @@ def footnote(figure: FigureBase, *sentences: str) -> None:
     figure.supxlabel(" ".join(filter(None, sentences)), color="#5f6368", fontsize=8, wrap=True)
 
 
-def mark_unsettled(place: Figure | Axes) -> None:
-    """Keep a picture of an unconverged fit from passing for a result."""
-    if isinstance(place, Axes):
-        place.set_title("Not converged", loc="right", color=RED, fontweight="bold")
-    else:
-        place.suptitle("Not converged", x=0.99, ha="right", color=RED, fontweight="bold")
+def drawn(draw: Callable, fit: Posterior, new_figure: NewFigure, *arguments: Any) -> Figure:
+    """The figure, marked if the fit has not converged, so that it cannot pass for a result."""
+    with styled():
+        place = draw(fit, new_figure, *arguments)
+        if not fit.verdict.converged:
+            mark: dict[str, Any] = {"color": RED, "fontweight": "bold"}
+            if isinstance(place, Axes):
+                place.set_title("Not converged", loc="right", **mark)
+            else:
+                place.suptitle("Not converged", x=0.99, ha="right", **mark)
+    return place.figure.figure

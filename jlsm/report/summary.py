@@ -9,8 +9,10 @@ import pandas as pd
 
 from jlsm.core.dataset import Dataset
 from jlsm.inputs.describe import binary_codings
-from jlsm.posterior.tables.factors import Interpreting
-from jlsm.posterior.tables.items import ItemAnalysis
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.factors import communalities, present_shares
+from jlsm.posterior.tables.items import covariate_effects
+from jlsm.posterior.tables.parameters import dimension_probabilities, loadings, tie_effects
 
 _MOST_ROWS = 40
 _STOPPED = {
@@ -57,73 +59,58 @@ class Summary:
         return "\n".join(["<div>", *(section.html() for section in self.sections), "</div>"])
 
 
-class Summarising(Interpreting, ItemAnalysis):
-    """The summary."""
+def summarise_fit(fit: Posterior) -> Summary:
+    return Summary(tuple(_sections(fit)))
 
-    def summary(self) -> Summary:
-        """The data, the dimension, the factors and the effects, with anything unsettled first.
 
-        Returns
-        -------
-        Summary
-            Text when printed, and HTML in a notebook.
-        """
-        return Summary(tuple(self._sections()))
+def _sections(fit: Posterior) -> Iterator[Section]:
+    if not fit.verdict.converged:
+        advice = "Do not report these results yet: extend() samples on; see diagnostics()."
+        yield Section("Not converged", (*fit.verdict.problems, advice))
+    yield Section("Data", tuple(_describe_data(fit.dataset)))
+    yield Section("Sampling", tuple(_describe_run(fit)))
+    yield _dimension_section(fit)
+    if fit.dimension:
+        view = fit.factor_view(standardized=True)
+        shares = present_shares(fit, view).rename_axis(columns=None)
+        yield Section("Factors", ("Share of variance explained, on the link scale.",), shares)
+    if fit.dataset.network is not None and len(effects := tie_effects(fit)):
+        line = "Effects are on the log odds of a tie, with 90% intervals."
+        yield Section("Tie effects", (line,), effects)
+    if fit.dataset.items and fit.dimension:
+        table = loadings(fit, view, True).assign(communality=communalities(fit))
+        line = 'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
+        yield Section("Standardised loadings", (line,), table.rename_axis(columns=None))
+    if fit.dataset.covariates:
+        line = "On each item's link scale at equal positions, with 90% intervals."
+        yield Section("Covariate effects", (line,), covariate_effects(fit))
 
-    def __repr__(self) -> str:
-        chains, draws = self.draws.dimension.shape
-        return (
-            f"<{type(self).__name__}: {len(self.dataset.nodes):,} nodes, "
-            f"{len(self.dataset.items):,} items, dimension {self.dimension}, "
-            f"{chains} chains of {draws:,} draws; see .summary()>"
-        )
 
-    def _sections(self) -> Iterator[Section]:
-        if not self.converged:
-            advice = "Do not report these results yet: extend() samples on; see diagnostics()."
-            yield Section("Not converged", (*self.verdict.problems, advice))
-        yield Section("Data", tuple(_describe_data(self.dataset)))
-        yield Section("Sampling", tuple(self._describe_run()))
-        yield self._dimension_section()
-        if self.dimension:
-            parts = {"ties": self.dataset.network is not None, "items": bool(self.dataset.items)}
-            shares = self.factors().loc[:, list(parts.values())].rename_axis(columns=None)
-            yield Section("Factors", ("Share of variance explained, on the link scale.",), shares)
-        if self.dataset.network is not None and len(effects := self.tie_effects()):
-            line = "Effects are on the log odds of a tie, with 90% intervals."
-            yield Section("Tie effects", (line,), effects)
-        if self.dataset.items and self.dimension:
-            table = self.loadings(standardized=True).assign(communality=self.communalities())
-            line = 'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
-            yield Section("Standardised loadings", (line,), table.rename_axis(columns=None))
-        if self.dataset.covariates:
-            line = "On each item's link scale at equal positions, with 90% intervals."
-            yield Section("Covariate effects", (line,), self.covariate_effects())
+def _describe_run(fit: Posterior) -> Iterator[str]:
+    run, (chains, draws) = fit.run, fit.draws.dimension.shape
+    yield (
+        f"{chains} chains of {draws:,} draws, kept from {run.sweeps:,} sweeps after "
+        f"{run.warmup:,} of warm-up. Seed {run.seed}."
+    )
+    if run.stopped in _STOPPED:
+        yield _STOPPED[run.stopped]
+    table = fit.verdict.table
+    yield (
+        f"{'Converged' if fit.verdict.converged else 'Not converged'}: largest R-hat "
+        f"{table['r_hat'].max():.3f}, smallest bulk ESS {table['ess_bulk'].min():,.0f}."
+    )
 
-    def _describe_run(self) -> Iterator[str]:
-        run, (chains, draws) = self.run, self.draws.dimension.shape
-        yield (
-            f"{chains} chains of {draws:,} draws, kept from {run.sweeps:,} sweeps after "
-            f"{run.warmup:,} of warm-up. Seed {run.seed}."
-        )
-        if run.stopped in _STOPPED:
-            yield _STOPPED[run.stopped]
-        table = self.verdict.table
-        yield (
-            f"{'Converged' if self.converged else 'Not converged'}: largest R-hat "
-            f"{table['r_hat'].max():.3f}, smallest bulk ESS {table['ess_bulk'].min():,.0f}."
-        )
 
-    def _dimension_section(self) -> Section:
-        if self.specification.dimension is not None:
-            return Section("Dimension", (f"Fixed at {self.dimension}.",))
-        table = self.dimension_probabilities.to_frame()
-        table["Monte Carlo error"] = self.verdict.dimension_error
-        line = (
-            f"The most probable number of factors is {self.dimension}. "
-            "Tables of factors and items use the draws with that number."
-        )
-        return Section("Dimension", (line,), table[table["probability"] > 0])
+def _dimension_section(fit: Posterior) -> Section:
+    if fit.specification.dimension is not None:
+        return Section("Dimension", (f"Fixed at {fit.dimension}.",))
+    table = dimension_probabilities(fit).to_frame()
+    table["Monte Carlo error"] = fit.verdict.dimension_error
+    line = (
+        f"The most probable number of factors is {fit.dimension}. "
+        "Tables of factors and items use the draws with that number."
+    )
+    return Section("Dimension", (line,), table[table["probability"] > 0])
 
 
 def _describe_data(dataset: Dataset) -> Iterator[str]:

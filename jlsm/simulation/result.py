@@ -1,7 +1,7 @@
 """A simulated dataset, and its true parameters with labels."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,11 @@ from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.inputs.allowances import ALLOWANCES
 from jlsm.inputs.networks.pair_lists import read_pairs
+from jlsm.model import JLSM
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
 from jlsm.posterior.linear import block_logits, pair_logits
 from jlsm.posterior.prediction.observations import network_of
-
-if TYPE_CHECKING:
-    from jlsm.model import JLSM
 
 
 class Truth:
@@ -112,10 +110,8 @@ class Simulation:
     complete_data: pd.DataFrame
     truth: Truth
 
-    def model(self, **options: Any) -> "JLSM":
+    def model(self, **options: Any) -> JLSM:
         """The ``JLSM`` of these data. ``options`` add to its arguments, or replace them."""
-        from jlsm.model import JLSM
-
         names = vars(self).keys() - {"complete_data", "truth"}
         arguments = {name: getattr(self, name) for name in names} | options
         if arguments["network"] is not None and arguments.get("missing_ties") is None:

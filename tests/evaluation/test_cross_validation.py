@@ -7,7 +7,7 @@ from scipy.special import expit
 from jlsm.evaluation.held_out import area_under_curve
 from jlsm.posterior.prediction.replicates import observed
 from jlsm.simulation import simulate
-from jlsm.validation import cross_validate, hide, score_held_out
+from jlsm.validation import hide, score_held_out
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 
 
@@ -66,7 +66,7 @@ QUICK = {"chains": 2, "draws": 100, "warmup": 100, "n_jobs": 1}
 
 def test_cross_validation_prefers_the_true_dimension_on_the_same_folds():
     simulated = simulate(50, {"gaussian": 4, "binary": 4}, 2, seed=3)
-    none, true = (cross_validate(simulated.model(dimension=k), 3, seed=1, **QUICK) for k in (0, 2))
+    none, true = (simulated.model(dimension=k).cross_validate(3, seed=1, **QUICK) for k in (0, 2))
     assert list(true.table["count"]) == [50 * 49 // 2, 200, 200]
     assert true.by_fold["count"].equals(none.by_fold["count"])
     assert (true.table.log_loss < none.table.log_loss)[["ties", "gaussian"]].all()
@@ -78,11 +78,11 @@ def test_cross_validation_prefers_the_true_dimension_on_the_same_folds():
 @pytest.mark.parametrize("options", [{"items": 0}, {"network": False}])
 def test_either_part_alone_is_validated_and_a_seed_repeats(options):
     model = simulate(30, dimension=1, seed=4, **options).model(dimension=1)
-    one, again = (cross_validate(model, 2, seed=2, **QUICK) for _ in range(2))
+    one, again = (model.cross_validate(2, seed=2, **QUICK) for _ in range(2))
     pd.testing.assert_frame_equal(one.table, again.table)
     assert len(one.table) == 1
 
 
 def test_one_fold_is_refused():
     with pytest.raises(ValueError, match="folds must be a whole number of at least 2"):
-        cross_validate(None, 1)
+        simulate(20, seed=1).model().cross_validate(1)

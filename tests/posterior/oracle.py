@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from jlsm.core.draws import Draws, Run
-from jlsm.core.priors import Priors
+from jlsm.core.specification import Specification
 from jlsm.fit import Fit
 
 FIVE = {"gaussian": 2, "binary": 2, "ordinal": 2, "nominal": 1, "count": 1}
@@ -38,6 +38,6 @@ def oracle(simulated, *, shape=(2, 10), noise=0.0, dataset=None, **parts):
     one = {name: part[0] for name, part in vars(true).items()} | parts
     draws = Draws(**{name: np.tile(x, shape + (1,) * np.ndim(x)) for name, x in one.items()})
     shaken = draws.position + noise * np.random.default_rng(0).normal(size=draws.position.shape)
-    run = Run({}, (0,) * shape[0], factors, "hmc", 7, 0, shape[1], 1, 0.0, 0.0, "draws", {})
+    run = Run({}, (0,) * shape[0], (0, factors), "hmc", 7, 0, shape[1], 1, 0.0, 0.0, "draws", {})
     draws = replace(draws, position=shaken.astype(np.float32))
-    return Fit(dataset or dataset_of(simulated), draws, run, Priors())
+    return Fit(dataset or dataset_of(simulated), Specification(factors), draws, run)

@@ -5,10 +5,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-
-import jlsm
 from tests.posterior.test_alignment import logits, predictors
 from tests.posterior.test_released_format import small_model
+
+import jlsm
+from jlsm.posterior.frame.alignment import align
 
 plt.switch_backend("agg")
 SETTINGS = {"chains": 2, "draws": 200, "warmup": 200, "seed": 1, "n_jobs": 1, "progress": False}
@@ -23,7 +24,9 @@ def fit():
 def test_alignment_keeps_the_likelihood(priors):
     fit = small_model(priors=priors).fit(**SETTINGS)
     for function in (logits, predictors):
-        np.testing.assert_allclose(function(fit.aligned), function(fit.draws), 1e-5, 1e-4)
+        np.testing.assert_allclose(
+            function(align(fit.draws, fit.frame)), function(fit.draws), 1e-5, 1e-4
+        )
 
 
 @pytest.mark.filterwarnings("ignore")

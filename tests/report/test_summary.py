@@ -10,7 +10,7 @@ from tests.posterior.synthetic import ordinal_items, synthetic
 
 def test_what_is_unsettled_comes_first():
     fit, _ = synthetic(counts=[2] * 41 + [3] * 39)
-    fit = Fit(fit.dataset, fit.draws, replace(fit.run, stopped="max_time"), fit.priors)
+    fit = Fit(fit.dataset, fit.specification, fit.draws, replace(fit.run, stopped="max_time"))
     text = str(fit.summary())
     assert fit.converged is False
     assert text.startswith("Not converged")

@@ -1,19 +1,20 @@
 """Run the posterior predictive checks."""
 
-from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.memory import require_memory
 from jlsm.posterior.checks.answer_statistics import AnswerStatistics
 from jlsm.posterior.checks.network_statistics import NetworkStatistics
-from jlsm.posterior.checks.result import Checks
+from jlsm.posterior.checks.result import FEWEST_REPLICATES, Checks
 from jlsm.posterior.linear import ItemModel, item_models
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
-from jlsm.posterior.views import Posterior
 
 # Pairs of items grow with the square of this.
 _MOST_ITEMS = 200
@@ -22,13 +23,11 @@ _LARGER_BLOCKS = 8
 
 
 def run_checks(
-    posterior: Posterior,
-    replicates: int,
-    items: Sequence[Hashable] | None,
-    rng: np.random.Generator,
+    posterior: Posterior, items: Any = None, replicates: int = 400, seed: Seed = None
 ) -> Checks:
     """Compare the data with ``replicates`` datasets, each made from one of the draws."""
-    dataset, network = posterior.dataset, posterior.dataset.network
+    require_whole("replicates", replicates, FEWEST_REPLICATES)
+    dataset, network, rng = posterior.dataset, posterior.dataset.network, posterior.generator(seed)
     models, notes = _chosen_items(dataset, items)
     labels: list[tuple[str, str, str, str]] = []
     entries_each = 0
@@ -71,9 +70,16 @@ def run_checks(
     return Checks(names, observed, replicated, notes)
 
 
-def _chosen_items(
-    dataset: Dataset, names: Sequence[Hashable] | None
-) -> tuple[list[ItemModel], tuple[str, ...]]:
+def given_or_run(posterior: Posterior, checks: Any) -> Checks:
+    """The user's result of ``check()`` or, for None and True, a new one."""
+    if checks is None or checks is True:
+        return run_checks(posterior)
+    if not isinstance(checks, Checks):
+        raise TypeError(f"checks must be a result of fit.check(), not {checks!r}.")
+    return checks
+
+
+def _chosen_items(dataset: Dataset, names: Any) -> tuple[list[ItemModel], tuple[str, ...]]:
     counts = np.diff(dataset.answers.start)
     models = [model for model in item_models(dataset, names) if counts[model.number]]
     if names is not None or len(models) <= _MOST_ITEMS:

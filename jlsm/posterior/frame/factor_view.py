@@ -30,6 +30,7 @@ class FactorView:
     chosen : the numbers of the draws in use, for ``Posterior.take``
     centre, to_position : (raw factor,), (raw factor, factor)
     loading : (row, factor), on each item's link scale
+    item_sd : (row,), on that scale
     covariance : (factor, factor), of the reported positions
     """
 
@@ -38,7 +39,9 @@ class FactorView:
     centre: np.ndarray
     to_position: np.ndarray
     loading: np.ndarray
+    item_sd: np.ndarray
     covariance: np.ndarray
+    rotation: str | None = None
 
     def place(self, position: np.ndarray) -> np.ndarray:
         """Raw positions (draw, person, raw factor), of known or new people, in this frame."""
@@ -49,7 +52,7 @@ class FactorView:
         if count is None or count >= len(self.chosen):
             return self
         kept = evenly(np.arange(len(self.chosen)), count)
-        arrays = {name: part[kept] for name, part in vars(self).items() if name != "factors"}
+        arrays = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, **arrays)
 
     def turned(self, turn: np.ndarray) -> "FactorView":
@@ -61,9 +64,10 @@ class FactorView:
             covariance=turn.mT @ self.covariance @ turn,
         )
 
-    def rescaled(self, scale: np.ndarray) -> "FactorView":
-        """The same axes, with positions multiplied by ``scale``, shaped (draw, factor)."""
-        return self.turned(scale[:, None] * np.eye(len(self.factors)))
+    @property
+    def standardised(self) -> np.ndarray:
+        """The loadings of items with unit variance."""
+        return self.loading / self.item_sd[..., None]
 
     @property
     def tie_weights(self) -> np.ndarray:
@@ -81,13 +85,12 @@ def standard_view(
         centre=frame.centre[chosen],
         to_position=np.eye(loading.shape[-1], dimension),
         loading=rows.contrast(loading[chosen, :, :dimension], axis=1),
+        item_sd=frame.item_sd[chosen],
         covariance=frame.covariance[chosen, :dimension, :dimension],
     ).turned(frame.to_standard[chosen, :dimension, :dimension])
 
 
-def rotated_view(
-    view: FactorView, rows: ItemRows, frame: Frame, rotation: Any, target: Any
-) -> FactorView:
+def rotated_view(view: FactorView, rows: ItemRows, rotation: Any, target: Any) -> FactorView:
     """The standard ``view``, rotated within the part of the space that the items measure."""
     if not isinstance(rotation, str | None) or rotation not in (None, *ROTATIONS):
         raise ValueError(f"rotation must be None or one of {ROTATIONS}, not {rotation!r}.")
@@ -101,7 +104,7 @@ def rotated_view(
     if not len(rows.item):
         raise ValueError("A rotation needs items, and this fit has none. Use rotation=None.")
     view = view.thinned(_ROTATED_DRAWS)
-    standardised = view.loading.astype(float) / frame.item_sd[view.chosen, :, None]
+    standardised = view.loading.astype(float) / view.item_sd[..., None]
     directions, count = measured_directions(standardised)
     if target is not None:
         target = _read_target(target, rows.labels, view.factors, count)
@@ -113,7 +116,7 @@ def rotated_view(
     turn = split_space(standardised, directions, count, view.tie_weights)
     if count:
         turn[..., :count] @= rotate_draws(standardised @ turn[..., :count], str(rotation), target)
-    return view.turned(turn)
+    return replace(view.turned(turn), rotation=rotation)
 
 
 def _read_target(target: Any, items: pd.Index, factors: pd.Index, measured: int) -> pd.DataFrame:

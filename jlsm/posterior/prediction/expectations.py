@@ -7,7 +7,7 @@ from jlsm.core.dataset import Network
 from jlsm.core.draws import Draws
 from jlsm.families.ties.binary import tie_probability
 from jlsm.posterior.linear import ItemModel, pair_logits
-from jlsm.posterior.views import Posterior
+from jlsm.posterior.posterior import Posterior
 
 _EVALUATIONS = 50_000_000
 # Leaves a Monte Carlo error of about a twentieth of a posterior standard deviation in a mean.

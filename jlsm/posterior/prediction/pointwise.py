@@ -13,6 +13,7 @@ from jlsm.core.memory import require_memory
 from jlsm.families.ties.binary import pair_log_likelihood
 from jlsm.posterior.intervals import label_index
 from jlsm.posterior.linear import item_models, pair_logits
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import (
     PARTS,
     answer_items,
@@ -21,7 +22,6 @@ from jlsm.posterior.prediction.observations import (
     network_of,
     observed_pairs,
 )
-from jlsm.posterior.views import Posterior
 
 # A function that gives a block's (draw, observation) log-likelihood, and its arguments: arrays
 # that start with the draws, or None.

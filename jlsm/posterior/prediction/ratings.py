@@ -6,8 +6,9 @@ from scipy.special import ndtr, ndtri
 
 from jlsm.core.blocks import blocks
 from jlsm.core.draws import Draws
+from jlsm.inputs.answers.ratings import locate_cells
 from jlsm.posterior.intervals import require_interval
-from jlsm.posterior.views import Posterior
+from jlsm.posterior.posterior import Posterior
 
 _DRAWS = 1000
 _NEWTON_STEPS = 6
@@ -57,8 +58,9 @@ def _quantile(mean: np.ndarray, sd: np.ndarray, start: np.ndarray, share: float)
 
 
 def predict_ratings(
-    posterior: Posterior, rows: np.ndarray, columns: np.ndarray, interval: float | None
-) -> pd.DataFrame:
+    posterior: Posterior, data: pd.DataFrame, interval: float | None
+) -> pd.Series | pd.DataFrame:
+    rows, columns = locate_cells(posterior.dataset, data)
     if interval is not None:
         require_interval(interval)
     draws = posterior.sample(_DRAWS)
@@ -71,4 +73,5 @@ def predict_ratings(
         for row, share in enumerate(((1 - interval) / 2, (1 + interval) / 2) if interval else ()):
             start = centre + spread * ndtri(share)
             table[2 + row, cells] = _quantile(mean, np.sqrt(variance), start, share)
-    return pd.DataFrame(table.T, columns=names)
+    result = pd.DataFrame(table.T, data.index, names)
+    return result["mean"] if interval is None else result

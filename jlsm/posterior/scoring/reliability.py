@@ -10,8 +10,8 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Answers, Dataset
 from jlsm.posterior.frame.alignment import evenly, joined
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.new_positions import draw_positions
-from jlsm.posterior.views import Posterior
 
 # A mean over people needs few draws of each.
 _RESCORED_DRAWS = 100

@@ -1,6 +1,6 @@
 """Item response curves: how each item's answers change along a factor."""
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, level_index
 from jlsm.posterior.linear import ItemModel, item_models
-from jlsm.posterior.views import Posterior
+from jlsm.posterior.posterior import Posterior
 
 _CURVE_DRAWS = 400
 
@@ -39,64 +39,31 @@ def lines_along_factors(
         yield model, intercept[:, model.rows, None], slope, joined(draws.own)[chosen, model.own]
 
 
-class Curves(Posterior):
-    """The item response curves."""
-
-    def item_curves(
-        self,
-        items: Sequence[Hashable] | None = None,
-        rotation: str | None = None,
-        *,
-        factor: Hashable = None,
-        scores: Iterable[float] | None = None,
-        target: Any = None,
-        interval: float = 0.9,
-    ) -> pd.DataFrame:
-        """Each level's probability, or else the mean answer, along a unit-variance factor.
-
-        The other factors and any covariates are held at their means.
-
-        Parameters
-        ----------
-        items : list, optional
-            The names of the items; all by default.
-        rotation, target
-            As for ``loadings``.
-        factor : str, optional
-            A name such as "F2". By default each item has the factor on which it loads most.
-        scores : list of float, optional
-            Where to evaluate the curves; by default from -3 to 3 in steps of 0.1.
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        DataFrame
-            One row an item, factor, level and score, with ``mean``, ``sd``, ``lower`` and
-            ``upper``. The level is empty for an item without levels.
-        """
-        if not (self.dataset.items and self.dimension):
-            raise ValueError("Item curves need items and at least one factor; this fit lacks one.")
-        models = item_models(self.dataset, items)
-        grid = np.arange(-30, 31) / 10 if scores is None else np.fromiter(scores, dtype=float)
-        if not (models and len(grid)):
-            raise ValueError("Item curves need at least one item and one score.")
-        rows = len(grid) * sum(len(model.item.levels) or 1 for model in models)
-        require_memory(256 * rows, "The table of curves", "Name the items you need in items=.")
-        view = self.factor_view(rotation, True, target, _CURVE_DRAWS)
-        strength = np.abs(view.loading.mean(axis=0))
-        labels, tables = [], []
-        for model, intercept, slope, own in lines_along_factors(self, view, models):
-            along = int(strength[self.item_rows.item == model.number].max(axis=0).argmax())
-            along = along if factor is None else factor_number(view.factors, factor)
-            item, eta = model.item, intercept + slope[..., [along]] * grid
-            curve = model.family.probabilities if item.levels else model.family.expected
-            values = curve(item, eta, own).reshape(len(eta), -1)
-            tables.append(describe(values, pd.RangeIndex(values.shape[1]), interval))
-            labels += [
-                (item.name, view.factors[along], level, score)
-                for level in item.levels or ("",)
-                for score in grid
-            ]
-        index = level_index(labels, ["item", "factor", "level", "score"], 2)
-        return pd.concat(tables).set_axis(index)
+def item_curves(
+    fit: Posterior, view: FactorView, items: Any, factor: Hashable, scores: Any, interval: float
+) -> pd.DataFrame:
+    if not (fit.dataset.items and fit.dimension):
+        raise ValueError("Item curves need items and at least one factor; this fit lacks one.")
+    models = item_models(fit.dataset, items)
+    grid = np.arange(-30, 31) / 10 if scores is None else np.fromiter(scores, dtype=float)
+    if not (models and len(grid)):
+        raise ValueError("Item curves need at least one item and one score.")
+    rows = len(grid) * sum(len(model.item.levels) or 1 for model in models)
+    require_memory(256 * rows, "The table of curves", "Name the items you need in items=.")
+    view = view.thinned(_CURVE_DRAWS)
+    strength = np.abs(view.loading.mean(axis=0))
+    labels, tables = [], []
+    for model, intercept, slope, own in lines_along_factors(fit, view, models):
+        along = int(strength[fit.item_rows.item == model.number].max(axis=0).argmax())
+        along = along if factor is None else factor_number(view.factors, factor)
+        item, eta = model.item, intercept + slope[..., [along]] * grid
+        curve = model.family.probabilities if item.levels else model.family.expected
+        values = curve(item, eta, own).reshape(len(eta), -1)
+        tables.append(describe(values, pd.RangeIndex(values.shape[1]), interval))
+        labels += [
+            (item.name, view.factors[along], level, score)
+            for level in item.levels or ("",)
+            for score in grid
+        ]
+    index = level_index(labels, ["item", "factor", "level", "score"], 2)
+    return pd.concat(tables).set_axis(index)

@@ -1,6 +1,6 @@
 """Item response theory's view of the fit: parameters, information and differential functioning."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,190 +12,104 @@ from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
 from jlsm.posterior.linear import item_models
+from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.tables.curves import lines_along_factors
-from jlsm.posterior.tables.parameters import Tables
+from jlsm.posterior.tables.parameters import item_draws
 
 _INFORMATION_DRAWS = 200
 
 
-class ItemAnalysis(Tables):
-    """Tables about single items."""
+def item_parameters(fit: Posterior, view: FactorView, interval: float = 0.9) -> pd.DataFrame:
+    rows, items = fit.item_rows, fit.dataset.items
+    by_item: list[list[tuple[str, Any, np.ndarray]]] = [[] for _ in items]
+    for row, (j, level) in enumerate(zip(rows.item.tolist(), rows.levels, strict=True)):
+        for factor, slope in zip(view.factors, view.loading[:, row].T, strict=True):
+            by_item[j].append((f"slope_{factor}", level, slope))
+    in_view = np.isin(fit.factor_view().chosen, view.chosen)
+    only_slope = [found[0][2] if len(found) == 1 else None for found in by_item]
+    for j, name, levels, values in item_draws(fit):
+        by_item[j] += zip([name] * len(levels), levels, values.T, strict=True)
+        if only_slope[j] is not None and items[j].levels and name in ("intercept", "threshold"):
+            ratio = values[in_view].T / only_slope[j] * (-1 if name == "intercept" else 1)
+            by_item[j] += zip(["difficulty"] * len(levels), levels, ratio, strict=True)
+    return _parameter_table(items, by_item, interval)
 
-    def item_parameters(
-        self, rotation: str | None = None, *, target: Any = None, interval: float = 0.9
-    ) -> pd.DataFrame:
-        """Slopes on unit-variance factors, and every other parameter of each item.
 
-        With one factor, binary and ordinal items also get a ``difficulty``: the score at which an
-        answer above the level is as likely as not. It is a ratio, whose posterior has no mean or
-        standard deviation, so read its median.
+def information(
+    fit: Posterior, view: FactorView, by: str, scores: Any, interval: float | None = None
+) -> pd.DataFrame:
+    if by not in ("test", "item"):
+        raise ValueError(f'by must be "test" or "item", not {by!r}.')
+    grid = np.linspace(-4, 4, 33) if scores is None else np.fromiter(scores, dtype=float)
+    view = view.thinned(_INFORMATION_DRAWS)
+    index = pd.MultiIndex.from_product([view.factors, pd.Index(grid, name="score")])
+    names = [item.name for item in fit.dataset.items] if by == "item" else ["test"]
+    shape = (1 if interval is None else len(view.chosen), len(index), len(names))
+    require_memory(16 * int(np.prod(shape)), "The information table", "Ask for fewer scores.")
+    values = np.zeros(shape)
+    for j, curve in enumerate(_information_curves(fit, view, grid)):
+        values[..., j if by == "item" else 0] += curve.mean(0) if interval is None else curve
+    table = summarise(values, index, label_index(names, "item"), interval)
+    if interval is not None:
+        table.index = pd.MultiIndex.from_product([view.factors, grid, label_index(names, "")])
+        table.index.names = ["factor", "score", "item"]
+    return table
 
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
-        interval : float
-            The probability of the equal-tailed intervals.
 
-        Returns
-        -------
-        DataFrame
-            One row an item, parameter and level, with the item's ``link`` and ``mean``, ``sd``,
-            ``lower``, ``upper`` and ``median``. The level is empty for a whole item's parameter.
-        """
-        view, rows = self.factor_view(rotation, True, target), self.item_rows
-        items = self.dataset.items
-        by_item: list[list[tuple[str, Any, np.ndarray]]] = [[] for _ in items]
-        for row, (j, level) in enumerate(zip(rows.item.tolist(), rows.levels, strict=True)):
-            for factor, slope in zip(view.factors, view.loading[:, row].T, strict=True):
-                by_item[j].append((f"slope_{factor}", level, slope))
-        in_view = np.isin(self.factor_view().chosen, view.chosen)
-        only_slope = [found[0][2] if len(found) == 1 else None for found in by_item]
-        for j, name, levels, values in self._item_draws():
-            by_item[j] += zip([name] * len(levels), levels, values.T, strict=True)
-            if only_slope[j] is not None and items[j].levels and name in ("intercept", "threshold"):
-                ratio = values[in_view].T / only_slope[j] * (-1 if name == "intercept" else 1)
-                by_item[j] += zip(["difficulty"] * len(levels), levels, ratio, strict=True)
-        return _parameter_table(items, by_item, interval)
+def covariate_effects(fit: Posterior, anchors: Any = None, interval: float = 0.9) -> pd.DataFrame:
+    view = fit.factor_view(standardized=True)
+    total, covariates = _covariate_draws(fit, view)
+    if anchors is None:
+        return summarise(total, fit.item_rows.labels, covariates, interval)
+    traits = view.loading @ _shifts(fit, view, total, anchors)
+    parts = {"total": total, "traits": traits, "dif": total - traits}
+    tables = {
+        part: summarise(values, fit.item_rows.labels, covariates, interval)
+        for part, values in parts.items()
+    }
+    return pd.concat(tables, names=["part"])
 
-    def information(
-        self,
-        rotation: str | None = None,
-        *,
-        by: str = "test",
-        scores: Iterable[float] | None = None,
-        target: Any = None,
-        interval: float | None = None,
-    ) -> pd.DataFrame:
-        """The Fisher information about each unit-variance factor, along that factor.
 
-        The other factors and any covariates are held at their means.
+def trait_shifts(fit: Posterior, view: FactorView, anchors: Any, interval: float) -> pd.DataFrame:
+    total, covariates = _covariate_draws(fit, view)
+    return summarise(_shifts(fit, view, total, anchors), view.factors, covariates, interval)
 
-        Parameters
-        ----------
-        rotation, target, interval
-            As for ``loadings``.
-        by : {"test", "item"}
-            One column for all items together, or one an item.
-        scores : list of float, optional
-            Where to evaluate it; by default from -4 to 4 in steps of 0.25.
 
-        Returns
-        -------
-        DataFrame
-            Posterior means, with one row a factor and score.
-        """
-        if by not in ("test", "item"):
-            raise ValueError(f'by must be "test" or "item", not {by!r}.')
-        grid = np.linspace(-4, 4, 33) if scores is None else np.fromiter(scores, dtype=float)
-        view = self.factor_view(rotation, True, target, _INFORMATION_DRAWS)
-        index = pd.MultiIndex.from_product([view.factors, pd.Index(grid, name="score")])
-        names = [item.name for item in self.dataset.items] if by == "item" else ["test"]
-        shape = (1 if interval is None else len(view.chosen), len(index), len(names))
-        require_memory(16 * int(np.prod(shape)), "The information table", "Ask for fewer scores.")
-        values = np.zeros(shape)
-        for j, curve in enumerate(self._information_curves(view, grid)):
-            values[..., j if by == "item" else 0] += curve.mean(0) if interval is None else curve
-        table = summarise(values, index, label_index(names, "item"), interval)
-        if interval is not None:
-            table.index = pd.MultiIndex.from_product([view.factors, grid, label_index(names, "")])
-            table.index.names = ["factor", "score", "item"]
-        return table
+def _covariate_draws(fit: Posterior, view: FactorView) -> tuple[np.ndarray, pd.Index]:
+    if not fit.dataset.covariates:
+        raise ValueError("This fit has no covariates. Add covariate(x) to the formula.")
+    effect = fit.item_rows.contrast(joined(fit.draws.covariate_effect)[view.chosen], axis=1)
+    return effect, label_index([each.label for each in fit.dataset.covariates], "covariate")
 
-    def covariate_effects(
-        self, anchors: Iterable[Hashable] | None = None, *, interval: float = 0.9
-    ) -> pd.DataFrame:
-        """Each covariate's effect on each item, on the item's link scale, at equal positions.
 
-        Positions are modelled as independent of the covariates, so an effect holds both a real
-        difference in the traits and any bias of the item. Anchor items tell the two apart.
+def _shifts(fit: Posterior, view: FactorView, total: np.ndarray, anchors: Any) -> np.ndarray:
+    """Least squares of the anchors' effects on their loadings: (draw, factor, covariate)."""
+    numbers = {item.name: j for j, item in enumerate(fit.dataset.items)}
+    anchors = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
+    if unknown := [name for name in anchors if name not in numbers]:
+        raise ValueError(f"The anchors {unknown} are not items of this fit.")
+    chosen = sorted({numbers[name] for name in anchors})
+    widths = [part.stop - part.start for part in predictor_slices(fit.dataset.items)]
+    if sum(widths[j] for j in chosen) < len(view.factors):
+        raise ValueError(
+            f"{len(chosen)} anchors cannot fix the shifts of {len(view.factors)} factors. "
+            "Name at least one anchor item for each factor."
+        )
+    rows = np.isin(fit.item_rows.item, chosen)
+    intercept = typical_intercept(fit.dataset, fit.draws, fit.frame)
+    sd = fit.item_rows.residual_sd(intercept, joined(fit.draws.own))[view.chosen]
+    sd = sd[:, rows, None].astype(float)
+    return np.linalg.pinv(view.loading[:, rows] / sd) @ (total[:, rows] / sd)
 
-        Parameters
-        ----------
-        anchors : list of item names, optional
-            Items that are taken to be unbiased; at least one a factor.
-        interval : float
-            The probability of the equal-tailed intervals.
 
-        Returns
-        -------
-        DataFrame
-            One row an item and covariate, with ``mean``, ``sd``, ``lower`` and ``upper``. With
-            ``anchors``, an outer index ``part`` splits the ``total`` into ``traits``, which the
-            item's loadings and ``trait_shifts`` explain, and ``dif``, the differential item
-            functioning.
-        """
-        view = self.factor_view(standardized=True)
-        total, covariates = self._covariate_draws(view)
-        if anchors is None:
-            return summarise(total, self.item_rows.labels, covariates, interval)
-        traits = view.loading @ self._shifts(view, total, anchors)
-        parts = {"total": total, "traits": traits, "dif": total - traits}
-        tables = {
-            part: summarise(values, self.item_rows.labels, covariates, interval)
-            for part, values in parts.items()
-        }
-        return pd.concat(tables, names=["part"])
-
-    def trait_shifts(
-        self,
-        anchors: Iterable[Hashable],
-        rotation: str | None = None,
-        *,
-        target: Any = None,
-        interval: float = 0.9,
-    ) -> pd.DataFrame:
-        """How far one unit of each covariate moves each factor, judged by the anchor items.
-
-        Parameters
-        ----------
-        anchors, interval
-            As for ``covariate_effects``.
-        rotation, target
-            As for ``loadings``.
-
-        Returns
-        -------
-        DataFrame
-            One row a factor and covariate, in the factor's standard deviations at fixed covariates.
-        """
-        view = self.factor_view(rotation, True, target)
-        total, covariates = self._covariate_draws(view)
-        return summarise(self._shifts(view, total, anchors), view.factors, covariates, interval)
-
-    def _covariate_draws(self, view: FactorView) -> tuple[np.ndarray, pd.Index]:
-        if not self.dataset.covariates:
-            raise ValueError("This fit has no covariates. Add covariate(x) to the formula.")
-        effect = self.item_rows.contrast(joined(self.draws.covariate_effect)[view.chosen], axis=1)
-        return effect, label_index([each.label for each in self.dataset.covariates], "covariate")
-
-    def _shifts(self, view: FactorView, total: np.ndarray, anchors: Any) -> np.ndarray:
-        """Least squares of the anchors' effects on their loadings: (draw, factor, covariate)."""
-        numbers = {item.name: j for j, item in enumerate(self.dataset.items)}
-        anchors = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
-        if unknown := [name for name in anchors if name not in numbers]:
-            raise ValueError(f"The anchors {unknown} are not items of this fit.")
-        chosen = sorted({numbers[name] for name in anchors})
-        widths = [part.stop - part.start for part in predictor_slices(self.dataset.items)]
-        if sum(widths[j] for j in chosen) < len(view.factors):
-            raise ValueError(
-                f"{len(chosen)} anchors cannot fix the shifts of {len(view.factors)} factors. "
-                "Name at least one anchor item for each factor."
-            )
-        rows = np.isin(self.item_rows.item, chosen)
-        intercept = typical_intercept(self.dataset, self.draws, self.frame)
-        sd = self.item_rows.residual_sd(intercept, joined(self.draws.own))[view.chosen]
-        sd = sd[:, rows, None].astype(float)
-        return np.linalg.pinv(view.loading[:, rows] / sd) @ (total[:, rows] / sd)
-
-    def _information_curves(self, view: FactorView, grid: np.ndarray) -> Iterable[np.ndarray]:
-        """Each item's information, shaped (draw, factor and score)."""
-        models = item_models(self.dataset)
-        for model, intercept, slopes, own in lines_along_factors(self, view, models):
-            slope = np.repeat(slopes, len(grid), -1)
-            eta = intercept + slope * np.tile(grid, len(view.factors))
-            matrix = model.family.information(model.item, eta, own)
-            yield np.einsum("dvc,dvwc,dwc->dc", slope, matrix, slope)
+def _information_curves(fit: Posterior, view: FactorView, grid: np.ndarray) -> Iterable[np.ndarray]:
+    """Each item's information, shaped (draw, factor and score)."""
+    models = item_models(fit.dataset)
+    for model, intercept, slopes, own in lines_along_factors(fit, view, models):
+        slope = np.repeat(slopes, len(grid), -1)
+        eta = intercept + slope * np.tile(grid, len(view.factors))
+        matrix = model.family.information(model.item, eta, own)
+        yield np.einsum("dvc,dvwc,dwc->dc", slope, matrix, slope)
 
 
 def _parameter_table(items: tuple, by_item: list[list], interval: float) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from jlsm.posterior.frame.alignment import joined
+from jlsm.posterior.frame.alignment import align, joined
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 CASES = {
@@ -33,31 +33,42 @@ def predictors(draws):
 def test_alignment_keeps_every_logit_and_predictor(case):
     fit, _ = synthetic(**CASES[case])
     before = fit.draws.position.copy()
-    np.testing.assert_allclose(predictors(fit.aligned), predictors(fit.draws), atol=2e-5)
+    np.testing.assert_allclose(
+        predictors(align(fit.draws, fit.frame)), predictors(fit.draws), atol=2e-5
+    )
     if fit.dataset.network is not None:
-        np.testing.assert_allclose(logits(fit.aligned), logits(fit.draws), atol=2e-5)
-    np.testing.assert_allclose(fit.aligned.position.mean(axis=2), 0, atol=1e-5)
-    assert fit.aligned.position.dtype == np.float32
+        np.testing.assert_allclose(
+            logits(align(fit.draws, fit.frame)), logits(fit.draws), atol=2e-5
+        )
+    np.testing.assert_allclose(align(fit.draws, fit.frame).position.mean(axis=2), 0, atol=1e-5)
+    assert align(fit.draws, fit.frame).position.dtype == np.float32
     np.testing.assert_array_equal(fit.draws.position, before)
 
 
 @pytest.mark.parametrize("network", [True, False])
 def test_scrambled_copies_of_one_configuration_coincide(network):
     fit, _ = synthetic(network=network, dimension=3, noise=0)
-    for part in (fit.aligned.position, fit.aligned.loading, fit.aligned.intercept):
+    for part in (
+        align(fit.draws, fit.frame).position,
+        align(fit.draws, fit.frame).loading,
+        align(fit.draws, fit.frame).intercept,
+    ):
         assert np.ptp(part, axis=(0, 1)).max() < 1e-4
 
 
 def test_padding_is_zero_and_the_spike_comes_after_the_slab():
     fit, _ = synthetic(counts=[2, 2, 3, 1], spike=True)
-    for count, position in zip(fit.draws.dimension.flat, joined(fit.aligned.position), strict=True):
+    for count, position in zip(
+        fit.draws.dimension.flat, joined(align(fit.draws, fit.frame).position), strict=True
+    ):
         assert 0 < position[:, count].std() < 0.2
         assert position[:, 0].std() > 0.5
         assert not position[:, count + 1 :].any()
 
 
 def test_positions_are_white_without_a_network():
-    position = synthetic(network=False, dimension=3)[0].aligned.position
+    fit, _ = synthetic(network=False, dimension=3)
+    position = align(fit.draws, fit.frame).position
     covariance = position.mT @ position / position.shape[2]
     np.testing.assert_allclose(covariance, np.broadcast_to(np.eye(3), covariance.shape), atol=1e-5)
 

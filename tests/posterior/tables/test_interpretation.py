@@ -125,7 +125,7 @@ def test_an_anchors_units_do_not_change_the_other_items_bias():
         covariate_effect=draws.covariate_effect * units[:, None],
         own=draws.own + np.log(units),
     )
-    other = Fit(fit.dataset, rescaled, fit.run, fit.priors)
+    other = Fit(fit.dataset, fit.specification, rescaled, fit.run)
     found, expected = (
         each.covariate_effects(["x0", "x1", "x2"]).loc["dif"] for each in (other, fit)
     )

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from tests.posterior.test_alignment import CASES
 
 from jlsm.core import blocks
 from tests.posterior.synthetic import MIXED, ordinal_items, synthetic
-from tests.posterior.test_alignment import CASES
 
 
 def test_dimension_is_the_mode():

@@ -1,16 +1,17 @@
 """What every part of a fit shares: the data, the draws, and the views derived from them."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from jlsm.core.arguments import Seed
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
+from jlsm.posterior.diagnostics.convergence import Verdict, assess
 from jlsm.posterior.frame.alignment import (
     Frame,
-    align,
     evenly,
     find_frame,
     joined,
@@ -19,9 +20,6 @@ from jlsm.posterior.frame.alignment import (
 )
 from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
 from jlsm.posterior.frame.item_rows import ItemRows
-
-if TYPE_CHECKING:
-    from jlsm.posterior.diagnostics.convergence import Verdict
 
 
 class Posterior:
@@ -46,10 +44,8 @@ class Posterior:
         return modal_dimension(self.draws)
 
     @cached_property
-    def verdict(self) -> "Verdict":
+    def verdict(self) -> Verdict:
         """Whether the chains converged, and the evidence."""
-        from jlsm.posterior.diagnostics.convergence import assess
-
         return assess(self.dataset, self.specification, self.draws, self.run)
 
     def sample(self, count: int | None = None) -> Draws:
@@ -62,6 +58,10 @@ class Posterior:
             return joined_draws(self.draws)
         return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
 
+    def generator(self, seed: Seed) -> np.random.Generator:
+        """By default, a stream that follows from the fit's seed and that no chain used."""
+        return np.random.default_rng([1, self.run.seed] if seed is None else seed)
+
     @cached_property
     def item_rows(self) -> ItemRows:
         """The rows of item tables."""
@@ -72,37 +72,23 @@ class Posterior:
         """The shift and the turn that align each draw."""
         return find_frame(self.dataset, self.draws, self.item_rows)
 
-    @cached_property
-    def aligned(self) -> Draws:
-        """All draws, centred and rotated to one reference. Tables do without this copy."""
-        return align(self.draws, self.frame)
-
     def factor_view(
-        self,
-        rotation: str | None = None,
-        standardized: bool = False,
-        target: Any = None,
-        count: int | None = None,
+        self, rotation: str | None = None, standardized: bool = False, target: Any = None
     ) -> FactorView:
-        """The frame of ``positions()`` and ``loadings()``, on at most ``count`` draws.
+        """The frame of ``positions()`` and ``loadings()``.
 
         It uses the draws that have ``dimension`` factors. The zeros of a smaller draw would shrink
         the loadings, and a larger draw shares their signal with a factor that no table shows.
         """
-        view = self._standard_view
+        view, size = self._standard_view, self.dimension
         if rotation is None and target is None:
-            view = view.thinned(count)
-            return (
-                view
-                if standardized
-                else view.rescaled(self.frame.scale[view.chosen, : self.dimension])
-            )
+            scale = self.frame.scale[view.chosen, None, :size] * np.eye(size)
+            return view if standardized else view.turned(scale)
         if target is not None or not isinstance(rotation, str):
-            return rotated_view(view, self.item_rows, self.frame, rotation, target).thinned(count)
+            return rotated_view(view, self.item_rows, rotation, target)
         if rotation not in self._rotated_views:
-            view = rotated_view(view, self.item_rows, self.frame, rotation, None)
-            self._rotated_views[rotation] = view
-        return self._rotated_views[rotation].thinned(count)
+            self._rotated_views[rotation] = rotated_view(view, self.item_rows, rotation, None)
+        return self._rotated_views[rotation]
 
     @cached_property
     def _standard_view(self) -> FactorView:

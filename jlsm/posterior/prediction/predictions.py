@@ -1,0 +1,100 @@
+"""Predicted ties and answers, and imputations, as tables. They average over the dimension."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from jlsm.core.arguments import Seed, require_whole
+from jlsm.core.memory import require_memory
+from jlsm.inputs.answers.completing import fill_table
+from jlsm.inputs.networks.pair_lists import read_pairs
+from jlsm.posterior.intervals import label_index, level_index
+from jlsm.posterior.linear import ItemModel, item_models
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.prediction.expectations import (
+    enough_draws,
+    expected_answers,
+    level_probabilities,
+    tie_probabilities,
+    tie_probability_matrix,
+)
+from jlsm.posterior.prediction.observations import network_of
+from jlsm.posterior.prediction.replicates import simulate_answers
+
+
+def predict_ties(fit: Posterior, pairs: Any) -> pd.DataFrame | pd.Series:
+    network, nodes = network_of(fit.dataset), fit.dataset.nodes
+    if pairs is None:
+        what = f"The probabilities of all pairs of {len(nodes):,} nodes"
+        require_memory(8 * len(nodes) ** 2, what, "List the pairs you need in pairs=.")
+        matrix = tie_probability_matrix(enough_draws(fit, len(nodes) ** 2), network)
+        return pd.DataFrame(matrix, nodes, nodes, copy=False)
+    first, second = read_pairs(fit.dataset, pairs)
+    ends = [nodes.to_flat_index()[end] for end in (first, second)]
+    return pd.Series(
+        tie_probabilities(enough_draws(fit, len(first)), network, first, second),
+        pd.MultiIndex.from_arrays(ends, names=["source", "target"]),
+        name="probability",
+    )
+
+
+def predict_attributes(fit: Posterior, items: Sequence[Hashable] | None) -> pd.DataFrame:
+    models, nodes = _item_models(fit, items), np.arange(len(fit.dataset.nodes))
+    _require_table_room(fit, len(models))
+    draws = enough_draws(fit, len(nodes) * len(models))
+    columns: dict[int, Any] = {}
+    for place, model in enumerate(models):
+        columns[place] = expected_answers(model, draws, nodes)
+        if columns[place] is None:
+            likeliest = level_probabilities(model, draws, nodes).argmax(axis=1)
+            levels = label_index(list(model.item.levels), "level")
+            columns[place] = pd.Categorical.from_codes(likeliest, levels)
+    names = label_index([model.item.name for model in models], "item")
+    return pd.DataFrame(columns, fit.dataset.nodes).set_axis(names, axis=1)
+
+
+def predict_categories(fit: Posterior, items: Sequence[Hashable] | None) -> pd.DataFrame:
+    named, nodes = _item_models(fit, items), np.arange(len(fit.dataset.nodes))
+    models = [model for model in named if model.item.levels]
+    if not models or (items is not None and len(models) < len(named)):
+        raise ValueError(
+            "Only binary, ordinal and nominal items have categories. "
+            "Use predict_attributes() for the others."
+        )
+    labels = [(model.item.name, level) for model in models for level in model.item.levels]
+    _require_table_room(fit, len(labels))
+    draws = enough_draws(fit, len(nodes) * len(labels))
+    return pd.DataFrame(
+        np.hstack([level_probabilities(model, draws, nodes) for model in models]),
+        fit.dataset.nodes,
+        level_index(labels, ["item", "level"], 1),
+    )
+
+
+def impute(fit: Posterior, m: int, seed: Seed) -> list[pd.DataFrame]:
+    require_whole("m", m, 1, fit.draws.dimension.size)
+    models, nodes = _item_models(fit, None), np.arange(len(fit.dataset.nodes))
+    require_memory(
+        (16 * m + 32) * len(nodes) * len(models),
+        f"{m:,} completed copies of the data",
+        "Ask for fewer copies, or use predict_attributes(items) for some items.",
+    )
+    draws, rng = fit.sample(m), fit.generator(seed)
+    gaps = [np.delete(nodes, fit.dataset.answers.of(model.number)[0]) for model in models]
+    values = [simulate_answers(model, draws, gaps[model.number], rng) for model in models]
+    node, item = np.concatenate(gaps), np.repeat(np.arange(len(gaps)), list(map(len, gaps)))
+    return [fill_table(fit.dataset, node, item, copy) for copy in np.hstack(values)]
+
+
+def _item_models(fit: Posterior, items: Sequence[Hashable] | None) -> list[ItemModel]:
+    if not fit.dataset.items:
+        raise ValueError("This model has no items, so it says nothing about answers.")
+    return item_models(fit.dataset, items)
+
+
+def _require_table_room(fit: Posterior, columns: int) -> None:
+    rows = len(fit.dataset.nodes)
+    what = f"A table of {rows:,} nodes by {columns:,} columns"
+    require_memory(16 * rows * columns, what, "Name the items you need in items=.")
