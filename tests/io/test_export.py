@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.posterior.synthetic import synthetic
-from tests.posterior.test_alignment import CASES, logits
+from tests.posterior.frame.test_alignment import CASES, logits
 from tests.posterior.test_storage import ITEMS, NODES
 
 plt.switch_backend("agg")

@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from tests.posterior.test_alignment import logits, predictors
+from tests.posterior.frame.test_alignment import logits, predictors
 from tests.posterior.test_released_format import small_model
 
 import jlsm

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.posterior.test_alignment import CASES
+from tests.posterior.frame.test_alignment import CASES
 
 from jlsm.core import blocks
 from tests.posterior.synthetic import MIXED, ordinal_items, synthetic
