@@ -17,7 +17,8 @@ from jlsm.evaluation.cross_validation import CrossValidation, cross_validate
 from jlsm.fit import Fit, make_fit
 from jlsm.inputs.answers.units import refuse_raw_scale
 from jlsm.inputs.describe import describe
-from jlsm.inputs.reading import check_specification, read_dataset
+from jlsm.inputs.options import Options
+from jlsm.inputs.reading import read_dataset
 from jlsm.sampler.state.problem import build_problem
 
 
@@ -97,7 +98,7 @@ class JLSM:
             "allow": allow,
         }
         self._read = partial(read_dataset, network, attributes, **options)
-        ready = data is not None or check_specification(attributes, network=network, **options)
+        ready = data is not None or not Options(network, attributes, **options).needs_data()
         self._dataset = self._checked(data) if ready else None
 
     def _checked(self, data: pd.DataFrame | None) -> Dataset:

@@ -9,7 +9,8 @@ from pandas.testing import assert_frame_equal
 
 from jlsm.core.limits import LIMITS
 from jlsm.inputs.describe import describe
-from jlsm.inputs.reading import check_specification, node_column, read_dataset
+from jlsm.inputs.options import Options
+from jlsm.inputs.reading import node_column, read_dataset
 
 EDGES = pd.DataFrame({"source": ["a", "a"], "target": ["b", "c"]})
 DISTANCE = pd.DataFrame(abs(np.subtract.outer(*[[0.0, 1, 3, 7]] * 2)), list("abcd"), list("abcd"))
@@ -158,10 +159,10 @@ def test_a_graphs_node_attributes_serve_as_data():
 
 def test_whether_data_is_still_needed():
     graph = nx.karate_club_graph()
-    assert check_specification(None, network=EDGES)
-    assert check_specification("binary(club)", network=graph)
-    assert not check_specification("age", network=graph)
-    assert not check_specification(None, "same(sex)", network=EDGES)
+    assert not Options(EDGES, None).needs_data()
+    assert not Options(graph, "binary(club)").needs_data()
+    assert Options(graph, "age").needs_data()
+    assert Options(EDGES, None, tie_covariates="same(sex)").needs_data()
     for network in (None, EDGES, nx.path_graph(3)):
         with pytest.raises(ValueError, match="needs data"):
             read_dataset(network, "age", None)
@@ -178,7 +179,7 @@ def test_whether_data_is_still_needed():
 )
 def test_errors_that_need_no_data(formula, options, message):
     with pytest.raises(ValueError, match=message):
-        check_specification(formula, network=None, **options)
+        Options(None, formula, **options)
 
 
 @pytest.mark.parametrize("unit", ["people", "items", "nodes in a network"])

@@ -31,12 +31,8 @@ def by_name(matrices: Any) -> dict[str, Any]:
     return {str(label): matrix for label, matrix in matrices.items()}
 
 
-def read_pair_covariates(matrices: dict[str, Any], table: Table, directed: bool) -> list[TieTerm]:
-    """The user's pair matrices, in the order of the table's nodes."""
-    return [_pair_term(*named, table, directed) for named in matrices.items()]
-
-
-def _pair_term(label: str, matrix: Any, table: Table, directed: bool) -> TieTerm:
+def read_pair_term(label: str, matrix: Any, table: Table, directed: bool) -> TieTerm:
+    """One of the user's pair matrices, in the order of the table's nodes."""
     argument, nodes = f"pair_covariates[{label!r}]", table.nodes
     if directed and label in _RESERVED:
         raise ValueError(f"{argument} has the name of a parameter of the model. Rename it.")

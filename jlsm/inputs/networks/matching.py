@@ -21,7 +21,8 @@ from jlsm.inputs.networks.edge_lists import (
     read_graph,
     refuse_backward_names,
 )
-from jlsm.inputs.networks.forms import as_form, read_form
+from jlsm.inputs.networks.forms import read_form
+from jlsm.inputs.networks.layouts import as_form
 from jlsm.inputs.networks.matrices import is_matrix, read_array, read_labelled_matrix
 from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
 from jlsm.inputs.networks.pair_lists import read_missing_ties

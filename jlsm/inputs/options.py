@@ -1,0 +1,62 @@
+"""The arguments of a model that say how its data are read."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any
+
+from jlsm.families.items import FAMILIES
+from jlsm.inputs.allowances import read_allowances
+from jlsm.inputs.formula import parse_attributes, parse_tie_covariates
+from jlsm.inputs.names import Names
+from jlsm.inputs.networks.edge_lists import graph_table, is_graph
+from jlsm.inputs.networks.forms import names_columns
+from jlsm.inputs.networks.matching import CHOOSE_A_RULE, RULES
+from jlsm.inputs.tables.missing import MissingCodes
+
+
+@dataclass(eq=False)
+class Options:
+    """The arguments as ``JLSM`` takes them. Errors that need no ``data`` are raised at once."""
+
+    network: Any
+    attributes: str | None
+    id: Hashable = None
+    ties: str | None = None
+    missing_ties: Any = None
+    missing_values: Any = None
+    tie_covariates: str | None = None
+    pair_covariates: Any = None
+    item: Hashable = None
+    answer: Hashable = None
+    allow: Any = None
+
+    def __post_init__(self) -> None:
+        attributes, on_ties = self.attributes, self.tie_covariates
+        self.item_terms = [] if attributes is None else parse_attributes(attributes, FAMILIES)
+        self.tie_terms = [] if on_ties is None else parse_tie_covariates(on_ties)
+        self.missing = MissingCodes.declared(self.missing_values)
+        self.allowed = read_allowances(self.allow)
+        if self.ties is not None and (not isinstance(self.ties, str) or self.ties not in RULES):
+            raise ValueError(f"ties={self.ties!r} is not a rule. {CHOOSE_A_RULE}")
+        if self.network is None and attributes is None:
+            raise ValueError("There is nothing to model. Give a network, attributes or both.")
+        for name in ("ties", "missing_ties", "tie_covariates", "pair_covariates"):
+            if self.network is None and getattr(self, name) is not None:
+                raise ValueError(f"{name} needs a network. Give one, or leave {name} out.")
+        is_long = self.item is not None or self.answer is not None
+        if is_long and None in (self.id, self.item, self.answer, attributes):
+            raise ValueError(
+                "Long-format data needs id=, item= and answer=, which name its columns, and "
+                "attributes, which names its items."
+            )
+
+    def needs_data(self) -> bool:
+        """Whether any argument names columns, other than the attributes of a graph's nodes."""
+        terms = self.item_terms + self.tie_terms
+        if self.item is not None or not is_graph(self.network):
+            return bool(terms) or names_columns(self.network)
+        names = Names(graph_table(self.network).columns)
+        try:
+            return not all(names.match(term, "attributes", ()) for term in terms)
+        except ValueError:
+            return True
