@@ -5,6 +5,29 @@ from typing import Any
 
 import numpy as np
 
+# The axes of each parameter after (chain, draw). Saved fits use these names, so they must stay.
+AXES: dict[str, tuple[str, ...]] = {
+    "dimension": (),
+    "position": ("node", "factor"),
+    "loading": ("predictor", "factor"),
+    "intercept": ("predictor",),
+    "covariate_effect": ("predictor", "covariate"),
+    "offset": ("node",),
+    "own": ("own_parameter",),
+    "sociality": ("node", "role"),
+    "reciprocity": ("single",),
+    "tie_effect": ("term",),
+    "position_mean": ("factor",),
+    "position_covariance": ("factor", "other_factor"),
+    "sociality_mean": ("role",),
+    "sociality_covariance": ("role", "other_role"),
+    "offset_variance": ("single",),
+    "loading_mean": ("factor",),
+    "loading_covariance": ("factor", "other_factor"),
+    "intercept_mean": ("single",),
+    "intercept_variance": ("single",),
+}
+
 
 @dataclass(frozen=True)
 class Draws:
@@ -17,25 +40,10 @@ class Draws:
     column, if the prior has one, comes next, and zeros fill the rest. A part that the model lacks
     has a last axis of length zero.
 
-    Attributes
-    ----------
-    dimension : ()
-    position : (node, factor), float32
-    loading : (predictor, factor), float32
-    intercept : (predictor,)
-    covariate_effect : (predictor, covariate)
-    offset : (node,), the row offsets of matrix factorisation
-    own : (own parameter,), unconstrained, cut up by ``jlsm.families.items.own_slices``
-    sociality : (node, role), with one role, or sender and receiver
-    reciprocity : (1,)
-    tie_effect : (term,)
-    position_mean, position_covariance : (factor,), (factor, factor)
-        With the next two, the prior of a new node.
-    sociality_mean, sociality_covariance : (role,), (role, role)
-    offset_variance : (1,)
-    loading_mean, loading_covariance : (factor,), (factor, factor)
-        With the next two, the prior of a new item of matrix factorisation.
-    intercept_mean, intercept_variance : (1,), (1,)
+    ``AXES`` has the shapes. Positions and loadings are float32. ``offset`` has the row offsets of
+    matrix factorisation. ``own`` is unconstrained, and cut up by ``families.items.own_slices``.
+    There is one role, or sender and receiver. The means, variances and covariances are the prior
+    of a new node, or of a new item of matrix factorisation.
     """
 
     dimension: np.ndarray
@@ -58,6 +66,22 @@ class Draws:
     intercept_mean: np.ndarray
     intercept_variance: np.ndarray
 
+    @classmethod
+    def of(cls, **parts: np.ndarray) -> "Draws":
+        """Draws in which each part that is left out, other than ``dimension``, is empty."""
+        leading = parts["dimension"].shape
+        sizes = {
+            axis: size
+            for name, part in parts.items()
+            for axis, size in zip(AXES[name], part.shape[len(leading) :], strict=True)
+            if size
+        }
+        empty = {
+            name: np.zeros((*leading, *(sizes.get(axis, 0) for axis in axes[:-1]), 0))
+            for name, axes in AXES.items()
+        }
+        return cls(**empty | parts)
+
     def at(self, index: Any) -> "Draws":
         """The draws at ``index`` of the leading axes."""
         return Draws(**{name: part[index] for name, part in vars(self).items()})
@@ -71,7 +95,7 @@ class Run:
     ``dimensions_reached`` are the extremes, warm-up included. ``stopped`` is "converged",
     "draws", "budget", "max_time" or "interrupted". ``warmup`` and ``sweeps`` count one chain's
     sweeps, and one in ``thinning`` of the latter was kept. ``continuation`` holds the arrays that
-    the sampler needs to go on, by the names of ``sampler.run.continuation``.
+    the sampler needs to go on, by the names of ``sampler.state.continuation``.
     """
 
     statistics: dict[str, np.ndarray]

@@ -4,15 +4,16 @@ import hashlib
 import os
 import time
 import warnings
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
 
 from jlsm.core.dataset import Dataset
-from jlsm.core.draws import Draws
 from jlsm.core.specification import Specification
-from jlsm.io.archive import read_arrays, write_arrays
+from jlsm.io.archive import read_arrays, refusing_damage, write_arrays
+from jlsm.io.encoding import decode, encode
+from jlsm.io.schema import axes_of, chains_in, grouped
 from jlsm.sampler.run.progress import Progress
 from jlsm.sampler.run.record import Record, gather
 from jlsm.sampler.state.problem import Problem
@@ -45,43 +46,37 @@ class Checkpoint:
         self, path: str | os.PathLike, dataset: Dataset, asked: Specification, problem: Problem
     ) -> None:
         self.path = Path(path).expanduser()
-        self.data, self.model = _fingerprint(dataset), repr(asked)
-        self.problem = problem
-        self.failing = False
-        self.due = 0.0
-        # The plan as first made, before a time limit could shorten its warm-up.
-        self.asked = ""
+        self.data, self.asked, self.problem = _fingerprint(dataset), asked, problem
+        self.failing, self.due = False, 0.0
 
     def read(self, fresh: Progress, any_seed: bool) -> Progress:
         """The saved progress, or ``fresh`` if there is no file yet."""
-        self.asked = repr(fresh.plan)
+        # The plan as first made, before a time limit could shorten its warm-up.
+        self.plan = asdict(fresh.plan)
         if not self.path.exists():
             return fresh
-        header, arrays = read_arrays(self.path, "checkpoint")
-        if "fingerprint" not in header:
+        version, header, arrays = read_arrays(self.path, "checkpoint")
+        if version == 1:
             raise ValueError(
                 f"The checkpoint {self.path} is from jlsm 0.2 or earlier. Finish and save that run "
                 "with the version that began it, or give another path."
             )
-        parts: dict[str, dict] = {"draws": {}, "statistics": {}, "continuation": {}}
-        for name, array in arrays.items():
-            group, _, key = name.partition("/")
-            parts[group][key] = array
-        record = Record(Draws(**parts["draws"]), parts["statistics"]) if parts["draws"] else None
-        saved = Progress.resume(self.problem, parts["continuation"], record)
+        with refusing_damage(self.path):
+            draws, statistics, continuation = chains_in(arrays)
+            specification, plan = decode([header["specification"], header["plan"]], arrays)
         if any_seed:
-            self.asked = repr(replace(fresh.plan, seed=saved.plan.seed))
+            self.plan["seed"] = plan["seed"]
         for cause, same in (
             ("other data", header["fingerprint"] == self.data),
-            ("other priors or another dimension", header["model"] == self.model),
-            ("other arguments to fit()", header["plan"] == self.asked),
+            ("other priors or another dimension", specification == self.asked),
+            ("other arguments to fit()", plan == self.plan),
         ):
             if not same:
                 raise ValueError(
                     f"The checkpoint {self.path} belongs to a run with {cause}. Repeat that run, "
                     "or give another path."
                 )
-        return saved
+        return Progress.resume(self.problem, continuation, draws and Record(draws, statistics))
 
     def write(self, progress: Progress, now: bool = False) -> None:
         """A failure is an error before the first sweep. Later it must not cost the run."""
@@ -105,12 +100,10 @@ class Checkpoint:
         self.due = time.monotonic() + max(_SECONDS_BETWEEN, 20 * (time.monotonic() - began))
 
     def _write(self, progress: Progress) -> None:
-        groups = {"continuation": progress.continuation(self.problem)}
+        arrays = grouped(continuation=progress.continuation(self.problem))
         if progress.kept:
-            record = gather(progress.records)
-            groups |= {"draws": vars(record.draws), "statistics": record.statistics}
-        arrays = {
-            f"{group}/{k}": array for group, part in groups.items() for k, array in part.items()
-        }
-        header = {"fingerprint": self.data, "model": self.model, "plan": self.asked}
-        write_arrays(self.path, "checkpoint", header, arrays)
+            draws, statistics = gather(progress.records)
+            arrays |= grouped(draws=vars(draws), statistics=statistics)
+        header = {"fingerprint": self.data, "specification": self.asked, "plan": self.plan}
+        header = {name: encode(part, arrays) for name, part in header.items()}
+        write_arrays(self.path, "checkpoint", header, arrays, axes_of)

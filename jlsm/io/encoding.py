@@ -1,6 +1,7 @@
 """Turn a fit's contents into JSON and numeric arrays, and back, without pickle.
 
-Each value that JSON lacks becomes ``{tag: parts}``. Reading builds only the types listed here.
+Each value that JSON lacks becomes ``{tag: parts}``. Reading builds only the types listed here
+and the records of the schema.
 """
 
 import datetime
@@ -11,23 +12,15 @@ import uuid
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
-from jlsm.core.draws import Draws, Run
-from jlsm.core.priors import Priors
-from jlsm.core.specification import Factorisation, Specification
-
-_RECORDS = {
-    record.__name__: record
-    for record in (Answers, Covariate, Dataset, Draws, Item, Network, Priors, Run, TieTerm)
-    + (Specification, Factorisation)
-}
+from jlsm.io.archive import Arrays, require_known
+from jlsm.io.schema import RECORDS
 
 
 def _dtype_name(dtype: Any) -> str:
@@ -125,11 +118,7 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
         lambda x: [x.codes, x.categories, x.ordered],
         pd.Categorical.from_codes,
     ),
-    "extension": (
-        pd.api.extensions.ExtensionArray,
-        _factorised,
-        _extension,
-    ),
+    "extension": (pd.api.extensions.ExtensionArray, _factorised, _extension),
     "range": (
         pd.RangeIndex,
         lambda x: [x.start, x.stop, x.step, x.name],
@@ -153,7 +142,7 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
 }
 
 
-def encode(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
+def encode(value: Any, arrays: Arrays, name: str = "data/values") -> Any:
     """The JSON form of ``value``. Its numeric arrays are added to ``arrays`` and referred to."""
     if isinstance(value, np.generic) and value.dtype.kind in "biufU":
         value = value.item()
@@ -167,12 +156,10 @@ def encode(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
         key = f"{name}_{len(arrays)}" if name in arrays else name
         arrays[key] = value
         return {"array": key}
-    if type(value) in _RECORDS.values():
-        parts = {
-            field.name: encode(getattr(value, field.name), arrays, field.name)
-            for field in fields(value)
-        }
-        return {type(value).__name__: parts}
+    for tag, (record, entries) in RECORDS.items():
+        if type(value) is record:
+            parts = {x: getattr(value, x) for x in entries.split()}
+            return {tag: {x: encode(part, arrays, f"data/{tag}.{x}") for x, part in parts.items()}}
     for tag, (kind, take_apart, _) in _TYPES.items():
         if isinstance(value, kind):
             return {tag: encode(take_apart(value), arrays, name)}
@@ -181,7 +168,7 @@ def encode(value: Any, arrays: dict[str, np.ndarray], name: str = "") -> Any:
     return str(value)
 
 
-def _encode_column(values: Any, arrays: dict[str, np.ndarray], name: str) -> Any:
+def _encode_column(values: Any, arrays: Arrays, name: str) -> Any:
     """The first form that reads back: with its dtype, as plain objects, or as text."""
     for convert in (lambda x: x, lambda x: _objects(list(x))):
         # Other libraries' types fail in ways of their own.
@@ -199,8 +186,8 @@ def _text(values: Any, row: int) -> str | None:
     return None
 
 
-def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """The inverse of ``encode``."""
+def decode(value: Any, arrays: Arrays, **rest: Any) -> Any:
+    """The inverse of ``encode``. ``rest`` has a record's entries that are kept elsewhere."""
     if isinstance(value, list):
         return [decode(part, arrays) for part in value]
     if not isinstance(value, dict):
@@ -208,6 +195,9 @@ def decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     ((tag, parts),) = value.items()
     if tag == "array":
         return arrays[parts]
-    if tag in _RECORDS:
-        return _RECORDS[tag](**{name: decode(part, arrays) for name, part in parts.items()})
+    if tag in RECORDS:
+        record, entries = RECORDS[tag]
+        require_known(parts, entries.split())
+        return record(**{name: decode(part, arrays) for name, part in parts.items()}, **rest)
+    require_known([tag], _TYPES)
     return _TYPES[tag][2](*decode(parts, arrays))

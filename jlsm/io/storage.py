@@ -2,25 +2,36 @@
 
 import os
 
-import numpy as np
-
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
-from jlsm.io.archive import read_arrays, refusing_damage, write_arrays
+from jlsm.families.items import FAMILIES
+from jlsm.io import format_1
+from jlsm.io.archive import read_arrays, refusing_damage, require_known, write_arrays
 from jlsm.io.encoding import decode, encode
+from jlsm.io.schema import axes_of, chains_in, grouped
 from jlsm.posterior.posterior import Posterior
 
-_PARTS = ("dataset", "specification", "draws", "run")
+_PARTS = ("dataset", "specification", "run")
 
 
 def save(posterior: Posterior, path: str | os.PathLike) -> None:
-    arrays: dict[str, np.ndarray] = {}
-    header = {part: encode(getattr(posterior, part), arrays, part) for part in _PARTS}
-    write_arrays(path, "fit", header, arrays)
+    draws, run = vars(posterior.draws), posterior.run
+    arrays = grouped(draws=draws, statistics=run.statistics, continuation=run.continuation)
+    header = {part: encode(getattr(posterior, part), arrays) for part in _PARTS}
+    write_arrays(path, "fit", header, arrays, axes_of)
 
 
 def read(path: str | os.PathLike) -> tuple[Dataset, Specification, Draws, Run]:
-    header, arrays = read_arrays(path, "fit")
+    version, header, arrays = read_arrays(path, "fit")
     with refusing_damage(path):
-        return tuple(decode([header[part] for part in _PARTS], arrays))
+        if version == 1:
+            return format_1.migrate(header, arrays)
+        require_known(header, _PARTS)
+        dataset, specification = decode([header["dataset"], header["specification"]], arrays)
+        require_known([item.family for item in dataset.items], FAMILIES)
+        draws, statistics, continuation = chains_in(arrays)
+        if draws is None:
+            raise ValueError("it has no draws")
+        run = decode(header["run"], arrays, statistics=statistics, continuation=continuation)
+        return dataset, specification, draws, run

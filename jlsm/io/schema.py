@@ -1,0 +1,55 @@
+"""What a saved file may hold, by name. Names are added here, and never changed or dropped."""
+
+import numpy as np
+
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
+from jlsm.core.draws import AXES, Draws, Run
+from jlsm.core.priors import Priors
+from jlsm.core.specification import Factorisation, Specification
+from jlsm.io.archive import Arrays, require_known
+
+# A record's name in the file: its class and its entries. An entry added later needs a default.
+RECORDS: dict[str, tuple[type, str]] = {
+    "dataset": (Dataset, "nodes items answers network covariates table reading notes"),
+    "item": (Item, "name family levels edges knots"),
+    "answers": (Answers, "start node value"),
+    "network": (Network, "ties missing directed terms"),
+    "tie_term": (TieTerm, "label kind values column levels"),
+    "covariate": (Covariate, "label values column levels level"),
+    "specification": (Specification, "dimension priors factorisation"),
+    "factorisation": (Factorisation, "offsets noise_variance"),
+    "priors": (
+        Priors,
+        """factors first_stick later_sticks spike_variance slab_shape slab_scale item_shape
+        item_scale strength_ceiling loading_variance sociality_variance intercept_variance
+        effect_variance reciprocity_variance residual_shape residual_scale log_dispersion_mean
+        log_dispersion_sd standardize wishart_count""",
+    ),
+    "run": (
+        Run,
+        """start_dimension dimensions_reached network_update seed warmup sweeps thinning
+        warmup_seconds sampling_seconds stopped""",
+    ),
+}
+
+
+def axes_of(path: str) -> tuple[str, ...]:
+    group, _, name = path.partition("/")
+    leading = ("chain", "draw") if group in ("draws", "statistics") else ()
+    return leading + AXES[name] if group == "draws" else leading
+
+
+def grouped(**groups: dict[str, np.ndarray]) -> Arrays:
+    return {f"{group}/{name}": x for group, part in groups.items() for name, x in part.items()}
+
+
+def chains_in(arrays: Arrays) -> tuple[Draws | None, Arrays, Arrays]:
+    """The draws, if there are any yet, their statistics and the chains' continuation."""
+    groups: dict[str, Arrays] = {"draws": {}, "statistics": {}, "continuation": {}, "data": {}}
+    for path, array in arrays.items():
+        group, _, name = path.partition("/")
+        require_known([group], groups)
+        groups[group][name] = array
+    draws, statistics, continuation, _ = groups.values()
+    require_known(draws, AXES)
+    return Draws.of(**draws) if draws else None, statistics, continuation

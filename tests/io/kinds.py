@@ -1,0 +1,98 @@
+"""A tiny fit of simulated data for each kind of model, and the files that are kept of them.
+
+It uses the public API alone, so any release can run it:
+``python tests/io/kinds.py FORMAT``. Never replace the files of a released format.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from dateutil import tz
+
+import jlsm
+
+FOLDER = Path(__file__).parent / "released"
+NODES = ["李", "Ольга", *(f"pupil {number}" for number in range(14))]
+
+
+def small_model(**options):
+    """Every family, both kinds of covariate and directed ties, on one shared factor."""
+    rng = np.random.default_rng(0)
+    trait = rng.normal(size=len(NODES))
+    noisy = trait + rng.normal(0, 0.5, (5, len(NODES)))
+    days = pd.date_range("2021-01-01", periods=len(NODES), freq="20D")
+    data = pd.DataFrame(
+        {
+            "height": 160 + 8 * noisy[0],
+            "smokes": np.where(noisy[1] > 0, "yes", "no"),
+            "mood": pd.cut(noisy[2], 3, labels=["low", "middling", "high"]),
+            "office": pd.qcut(noisy[3], 3, labels=["north", "south", "west"]).astype(str),
+            "visits": pd.array([None, *rng.poisson(np.exp(noisy[4, 1:]))], dtype="Int64"),
+            "age": rng.integers(13, 17, len(NODES)),
+            "asked": days.tz_localize(tz.gettz("Europe/Paris")),
+            "answered": days.tz_localize(tz.tzoffset(None, 3600)),
+        },
+        index=NODES,
+    )
+    ties = (rng.logistic(2 * np.outer(trait, trait) - 1) > 0) & ~np.eye(len(NODES), dtype=bool)
+    formula = (
+        "height ~ binary(smokes) + ordinal(mood) + nominal(office) + count(visits) + covariate(age)"
+    )
+    return jlsm.JLSM(ties, formula, data, ties="directed", tie_covariates="absdiff(age)", **options)
+
+
+def ratings():
+    wide = jlsm.simulate(12, 5, dimension=1, network=False, seed=1).data
+    return wide.rename_axis(index="user", columns="film").stack().reset_index(name="stars")
+
+
+def _factorisation(**options):
+    return jlsm.BPMF(ratings(), row="user", column="film", value="stars", dimension=2, **options)
+
+
+def _simulated(network, **options):
+    items = {"gaussian": 3, "binary": 2}
+    return jlsm.simulate(20, items, dimension=1, network=network, seed=1).model(**options)
+
+
+KINDS = {
+    "directed": small_model,
+    "gibbs": lambda: _simulated(True, priors=jlsm.Priors.paper()),
+    "items": lambda: _simulated(False, dimension=1),
+    "bpmf": _factorisation,
+    "bpmf_plain": lambda: _factorisation(offsets=False, noise_variance=0.5),
+}
+
+
+def fitted(kind, **options):
+    options |= {"network_update": "gibbs"} if kind == "gibbs" else {}
+    model = KINDS[kind]()
+    return model.fit(chains=2, draws=10, warmup=200, seed=1, n_jobs=1, progress=False, **options)
+
+
+def meaning(fit):
+    """Results that depend on the saved draws alone, and not on the choice of axes."""
+    tables = {"dimension": fit.dimension_probabilities, "communalities": fit.communalities()}
+    if fit.dataset.network:
+        tables["socialities"] = fit.socialities()
+    if fit.dataset.covariates:
+        for name in ("thresholds", "tie_effects", "covariate_effects"):
+            tables[name] = getattr(fit, name)()
+    if fit.priors.factors == "normal-wishart":
+        tables["predictions"] = fit.predict(ratings()[:8])
+    return {name: table.to_numpy().tolist() for name, table in tables.items()}
+
+
+if __name__ == "__main__":
+    folder = FOLDER / sys.argv[1]
+    folder.mkdir()
+    for kind in KINDS:
+        fit = fitted(kind)
+        fit.save(folder / f"{kind}.nc")
+        longer = fit.extend(5, n_jobs=1, progress=False)
+        extension = {name: part[:, 10:].tolist() for name, part in longer.run.statistics.items()}
+        record = {"results": meaning(fit), "priors": vars(fit.priors), "extension": extension}
+        (folder / f"{kind}.json").write_text(json.dumps(record) + "\n")
