@@ -1,6 +1,5 @@
 """Check the arguments of a run, then start, resume or extend it."""
 
-import os
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -54,46 +53,28 @@ def _start_dimensions(problem: Problem, chains: int, given: Any) -> tuple[int, .
     return tuple(int(starts[chain % len(starts)]) for chain in range(chains))
 
 
-def _whole_seed(seed: Any) -> int:
-    if isinstance(seed, np.random.Generator | np.random.SeedSequence) or seed is None:
-        return int(np.random.default_rng(seed).integers(2**63))
-    require_whole("seed", seed, 0)
-    return int(seed)
-
-
 def begin(
-    dataset: Dataset,
-    asked: Specification,
-    problem: Problem,
-    *,
-    chains: int,
-    draws: int | str,
-    warmup: int | str,
-    seed: Any,
-    network_update: str,
-    start_dimension: Any,
-    checkpoint: str | os.PathLike | None,
+    dataset: Dataset, asked: Specification, problem: Problem, **options: Any
 ) -> tuple[Progress, Checkpoint | None]:
+    """``options`` are the arguments of ``JLSM.fit`` that fix the draws, and ``checkpoint``."""
+    chains, update, seed = options["chains"], options["network_update"], options["seed"]
     require_whole("chains", chains, 1, 1000)
-    if network_update not in ("hmc", "gibbs"):
-        raise ValueError(f'network_update must be "hmc" or "gibbs", not {network_update!r}.')
-    if problem.specification.learns_covariances:
-        network_update = "gibbs"
-    if network_update == "gibbs":
+    if update not in ("hmc", "gibbs"):
+        raise ValueError(f'network_update must be "hmc" or "gibbs", not {update!r}.')
+    if update == "gibbs" or asked.learns_covariances:
+        update = "gibbs"
         refuse_unless_conjugate(problem)
-    plan = make_plan(
-        problem,
-        _start_dimensions(problem, chains, start_dimension),
-        network_update,
-        _whole_seed(seed),
-        whole_or_auto("warmup", warmup, 0),
-        whole_or_auto("draws", draws, FEWEST_KEPT),
-    )
-    progress = Progress.begin(problem, plan)
-    if checkpoint is None:
+    starts = _start_dimensions(problem, chains, options["start_dimension"])
+    if isinstance(seed, np.random.Generator | np.random.SeedSequence | None):
+        seed = np.random.default_rng(seed).integers(2**63)
+    require_whole("seed", seed, 0)
+    warmup = whole_or_auto("warmup", options["warmup"], 0)
+    draws = whole_or_auto("draws", options["draws"], FEWEST_KEPT)
+    progress = Progress.begin(problem, make_plan(problem, starts, update, int(seed), warmup, draws))
+    if options["checkpoint"] is None:
         return progress, None
-    file = Checkpoint(checkpoint, dataset, asked, problem)
-    return file.read(progress, any_seed=seed is None), file
+    file = Checkpoint(options["checkpoint"], dataset, asked, problem)
+    return file.read(progress, any_seed=options["seed"] is None), file
 
 
 def extended(problem: Problem, draws: Draws, run: Run, more: int | str) -> Progress:
@@ -104,14 +85,12 @@ def extended(problem: Problem, draws: Draws, run: Run, more: int | str) -> Progr
     if count is None:
         usual = make_plan(problem, plan.start_dimension, plan.network_update, plan.seed, None, None)
         sweeps = done + budget(problem, plan.network_update)
-        most_draws = max(usual.most_draws, progress.kept)
-        return replace(
-            progress, plan=replace(plan, sweeps=sweeps, automatic=True, most_draws=most_draws)
-        )
-    require_room(problem, len(progress.chains), progress.kept + count)
-    sweeps = done + count * progress.thinning
-    plan = replace(plan, sweeps=sweeps, automatic=False, growing_warmup=False, most_draws=sweeps)
-    return replace(progress, plan=plan)
+        plan = replace(plan, automatic=True, most_draws=max(usual.most_draws, progress.kept))
+    else:
+        require_room(problem, len(progress.chains), progress.kept + count)
+        sweeps = done + count * progress.thinning
+        plan = replace(plan, automatic=False, growing_warmup=False, most_draws=sweeps)
+    return replace(progress, plan=replace(plan, sweeps=sweeps))
 
 
 def run_chains(
@@ -130,12 +109,11 @@ def run_chains(
         raise ValueError(f"n_jobs must be a count of cores, or -1 for all, not {n_jobs!r}.")
     if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
-    runner = Runner(
-        problem,
-        progress,
-        lambda *result: not assess(dataset, problem.specification, *result).needs_draws,
-        checkpoint.write if checkpoint else None,
-    )
+
+    def is_enough(draws: Draws, run: Run) -> bool:
+        return not assess(dataset, problem.specification, draws, run).needs_draws
+
+    runner = Runner(problem, progress, is_enough, checkpoint.write if checkpoint else None)
     owner.partial_fit = None
     try:
         fit = make_fit(*runner.run(n_jobs, max_time, shown))

@@ -12,8 +12,7 @@ import uuid
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -40,20 +39,15 @@ def _objects(values: list) -> np.ndarray:
     return np.fromiter(values, dtype=object, count=len(values))
 
 
-@dataclass(frozen=True)
-class _Column:
+class _Column(NamedTuple):
     """The user's own values, which can be of any type."""
 
-    values: Any
+    labelled: pd.Series | pd.Index
 
 
-def _column(values: pd.Series | pd.Index) -> _Column:
-    return _Column(values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array)
-
-
-def _cell(value: Any) -> Any:
+def _cells(values: np.ndarray) -> list:
     """An array in a cell becomes a list, or each would be a variable of the file."""
-    return value.tolist() if isinstance(value, np.ndarray) else value
+    return [[x.tolist() if isinstance(x, np.ndarray) else x for x in values.tolist()]]
 
 
 def _factorised(values: Any) -> list:
@@ -107,7 +101,7 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
     "time": (datetime.time, lambda x: [x.isoformat()], datetime.time.fromisoformat),
     "period": (pd.Period, lambda x: [x.ordinal, x.freqstr], lambda n, f: pd.Period(None, f, n)),
     "interval": (pd.Interval, lambda x: [x.left, x.right, x.closed], pd.Interval),
-    "objects": (np.ndarray, lambda x: [[*map(_cell, x.tolist())]], _objects),
+    "objects": (np.ndarray, _cells, _objects),
     "sparse": (
         sparse.csr_array,
         lambda x: [x.data, x.indices, x.indptr, x.shape],
@@ -131,12 +125,12 @@ _TYPES: dict[str, tuple[Any, Callable[[Any], list], Callable[..., Any]]] = {
     ),
     "index": (
         pd.Index,
-        lambda x: [_column(x), x.name],
+        lambda x: [_Column(x), x.name],
         lambda values, name: pd.Index(values, dtype=values.dtype, name=name, tupleize_cols=False),
     ),
     "table": (
         pd.DataFrame,
-        lambda x: [x.index, x.columns, [_column(column) for _, column in x.items()]],
+        lambda x: [x.index, x.columns, [_Column(column) for _, column in x.items()]],
         _table,
     ),
 }
@@ -151,7 +145,7 @@ def encode(value: Any, arrays: Arrays, name: str = "data/values") -> Any:
     if isinstance(value, list):
         return [encode(part, arrays, name) for part in value]
     if isinstance(value, _Column):
-        return _encode_column(value.values, arrays, name)
+        return _encode_column(value.labelled, arrays, name)
     if isinstance(value, np.ndarray) and value.dtype.kind in "biufmM" and value.itemsize <= 8:
         key = f"{name}_{len(arrays)}" if name in arrays else name
         arrays[key] = value
@@ -168,8 +162,9 @@ def encode(value: Any, arrays: Arrays, name: str = "data/values") -> Any:
     return str(value)
 
 
-def _encode_column(values: Any, arrays: Arrays, name: str) -> Any:
+def _encode_column(column: pd.Series | pd.Index, arrays: Arrays, name: str) -> Any:
     """The first form that reads back: with its dtype, as plain objects, or as text."""
+    values: Any = column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
     for convert in (lambda x: x, lambda x: _objects(list(x))):
         # Other libraries' types fail in ways of their own.
         with suppress(Exception):

@@ -5,7 +5,7 @@ import h5netcdf
 import numpy as np
 import pytest
 
-from jlsm.io.archive import read_arrays, write_arrays
+from jlsm.io.archive import FORMAT, read_arrays, write_arrays
 
 ARRAYS = {
     "draws/position": np.arange(24, dtype=np.float32).reshape(2, 3, 4)[:, ::2],
@@ -20,12 +20,13 @@ ARRAYS = {
 
 @pytest.fixture
 def path(tmp_path):
-    write_arrays(tmp_path / "a.nc", "fit", {"seed": 2**127, "name": "é\0"}, ARRAYS)
+    write_arrays(tmp_path / "a.nc", "fit", {"seed": 2**127, "name": "é\0"}, ARRAYS, lambda name: ())
     return tmp_path / "a.nc"
 
 
 def test_round_trip(path):
-    header, arrays = read_arrays(path, "fit")
+    version, header, arrays = read_arrays(path, "fit")
+    assert version == FORMAT
     assert header == {"seed": 2**127, "name": "é\0"}
     assert list(arrays) == list(ARRAYS)
     for name, array in ARRAYS.items():
@@ -50,7 +51,7 @@ def test_other_files(path):
     with pytest.raises(ValueError, match="is a jlsm fit, not a checkpoint"):
         read_arrays(path, "checkpoint")
     with h5netcdf.File(path, "a") as file:
-        file.attrs["jlsm_format"] = 2
+        file.attrs["jlsm_format"] = FORMAT + 1
     with pytest.raises(ValueError, match="newer jlsm"):
         read_arrays(path, "fit")
     h5netcdf.File(path, "w").close()
@@ -60,7 +61,7 @@ def test_other_files(path):
     with pytest.raises(ValueError, match="not a jlsm fit"):
         read_arrays(path, "fit")
     with pytest.raises(FileNotFoundError, match=r"folder .*absent does not exist"):
-        write_arrays(path.parent / "absent" / "a.nc", "fit", {}, {})
+        write_arrays(path.parent / "absent" / "a.nc", "fit", {}, {}, lambda name: ())
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and signals")
@@ -74,7 +75,7 @@ signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if killed else "SIG_IGN"})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 try:
-    write_arrays(sys.argv[1], "fit", {{}}, {{"x": numpy.ones(100_000)}})
+    write_arrays(sys.argv[1], "fit", {{}}, {{"x": numpy.ones(100_000)}}, lambda name: ())
 except OSError:
     sys.exit(7)
 """

@@ -13,7 +13,7 @@ from dateutil import tz
 
 import jlsm
 from jlsm.io.encoding import decode
-from tests.posterior.test_storage import round_trip
+from tests.io.test_storage import round_trip
 from tests.test_model import SHORT, SIMULATED, assert_same_draws
 
 ZONES = {

@@ -1,11 +1,7 @@
-"""Files from earlier releases must keep opening, with the same meaning.
-
-The kept fit is of simulated data. When the format's number rises, keep a file in the new one too:
-``python -m tests.posterior.test_released_format``. Never replace the file of a released format.
-"""
+"""Files from earlier releases must keep opening, with the same meaning. ``kinds`` made them."""
 
 import json
-from pathlib import Path
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -13,63 +9,91 @@ import pytest
 
 import jlsm
 from jlsm.io.archive import FORMAT
+from jlsm.sampler.state.continuation import restore_states
+from jlsm.sampler.state.problem import build_problem
+from jlsm.sampler.state.unpacking import unpack
+from tests.io.kinds import FOLDER, KINDS, NODES, fitted, meaning
 
-FOLDER = Path(__file__).parent / "released"
-NODES = ["李", "Ольга", *(f"pupil {number}" for number in range(14))]
-
-
-def small_model(**options):
-    """Every family, both kinds of covariate and directed ties, on one shared factor."""
-    rng = np.random.default_rng(0)
-    trait = rng.normal(size=len(NODES))
-    noisy = trait + rng.normal(0, 0.5, (5, len(NODES)))
-    data = pd.DataFrame(
-        {
-            "height": 160 + 8 * noisy[0],
-            "smokes": np.where(noisy[1] > 0, "yes", "no"),
-            "mood": pd.cut(noisy[2], 3, labels=["low", "middling", "high"]),
-            "office": pd.qcut(noisy[3], 3, labels=["north", "south", "west"]).astype(str),
-            "visits": pd.array([None, *rng.poisson(np.exp(noisy[4, 1:]))], dtype="Int64"),
-            "age": rng.integers(13, 17, len(NODES)),
-        },
-        index=NODES,
-    )
-    ties = (rng.logistic(2 * np.outer(trait, trait) - 1) > 0) & ~np.eye(len(NODES), dtype=bool)
-    formula = (
-        "height ~ binary(smokes) + ordinal(mood) + nominal(office) + count(visits) + covariate(age)"
-    )
-    return jlsm.JLSM(ties, formula, data, ties="directed", tie_covariates="absdiff(age)", **options)
+FORMATS = range(1, FORMAT + 1)
+FILES = [f"{number}/{kind}" for number in FORMATS for kind in KINDS]
 
 
-def meaning(fit):
-    """Results that depend on the saved draws alone, and not on the choice of axes."""
-    tables = {
-        "dimension": fit.dimension_probabilities,
-        "communalities": fit.communalities(),
-        "thresholds": fit.thresholds(),
-        "socialities": fit.socialities(),
-        "tie_effects": fit.tie_effects(),
-        "covariate_effects": fit.covariate_effects(),
-    }
-    return {name: table.to_numpy().tolist() for name, table in tables.items()}
+def opened(name):
+    return jlsm.load(FOLDER / f"{name}.nc"), json.loads((FOLDER / f"{name}.json").read_text())
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_released_file_opens(number):
-    fit = jlsm.load(FOLDER / f"format_{number}.nc")
+def assert_means(fit, results):
     found = meaning(fit)
-    for name, expected in json.loads((FOLDER / f"format_{number}.json").read_text()).items():
+    for name, expected in results.items():
         np.testing.assert_allclose(found[name], expected, atol=1e-4, err_msg=name)
-    assert list(fit.positions().index) == NODES
-    assert list(fit.dataset.table["mood"].cat.categories) == ["low", "middling", "high"]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_released_file_reports_what_it_did(name):
+    fit, record = opened(name)
+    assert_means(fit, record["results"])
+    assert record["priors"].items() <= vars(fit.priors).items()
+    assert fit.specification.dimension == KINDS[name[2:]]().specification.dimension
+    assert fit.specification.factorisation == KINDS[name[2:]]().specification.factorisation
+
+
+def test_the_first_released_file():
+    fit, results = opened("format_1")
+    assert_means(fit, results)
     assert "reciprocity" in fit.summary()
-    longer = fit.extend(30, progress=False)
-    np.testing.assert_array_equal(longer.draws.reciprocity[:, :10], fit.draws.reciprocity)
-    assert longer.run.statistics["acceptance_rate"][:, 10:].mean() > 0.7
+    assert fit.extend(30, n_jobs=1).run.statistics["acceptance_rate"][:, 10:].mean() > 0.7
 
 
-if __name__ == "__main__":
-    kept = small_model().fit(chains=2, draws=10, warmup=200, seed=1, n_jobs=1, progress=False)
-    FOLDER.mkdir(exist_ok=True)
-    kept.save(FOLDER / f"format_{FORMAT}.nc")
-    (FOLDER / f"format_{FORMAT}.json").write_text(json.dumps(meaning(kept)) + "\n")
+@pytest.mark.parametrize("name", FILES)
+def test_the_saved_state_is_the_last_draw(name):
+    fit, _ = opened(name)
+    problem, named = build_problem(fit.dataset, fit.specification), fit.run.continuation
+    values = np.array([state.values for state in restore_states(problem, named)])
+    state, last = unpack(problem, values, named["dimension"]), fit.draws.at((slice(None), -1))
+    parts = "position loading intercept covariate_effect offset own sociality reciprocity"
+    for part in (*parts.split(), "tie_effect", "sociality_mean", "sociality_covariance"):
+        found = getattr(state, part)
+        expected = getattr(last, part)[tuple(map(slice, found.shape))]
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-4, err_msg=part)
+    np.testing.assert_allclose(
+        named["tie_log_likelihood"] + named["answer_log_likelihood"],
+        fit.run.statistics["total_log_likelihood"][:, -1],
+    )
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_migration_gives_what_format_2_saved_of_the_same_run(kind):
+    old, new = (jlsm.load(FOLDER / number / f"{kind}.nc") for number in "12")
+    assert old.specification == new.specification
+    assert old.dataset.reading.items() <= new.dataset.reading.items()
+    assert old.run.dimensions_reached == new.run.dimensions_reached
+    np.testing.assert_equal(vars(old.draws), vars(new.draws))
+    # The settings hold the seconds that each run took.
+    np.testing.assert_equal(*(fit.run.continuation | {"settings": 0} for fit in (old, new)))
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_released_file_extends_and_saves_again(name, tmp_path):
+    fit, record = opened(name)
+    fit.extend(100, n_jobs=1).save(tmp_path / "longer.nc")
+    longer = jlsm.load(tmp_path / "longer.nc")
+    statistics = longer.run.statistics
+    np.testing.assert_array_equal(longer.draws.intercept[:, :10], fit.draws.intercept)
+    np.testing.assert_array_equal(statistics["sweep"][:, 10:15], record["extension"]["sweep"])
+    assert statistics["acceptance_rate"][:, 10:].mean() > 0.6
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_labels_categories_and_dateutil_zones_come_back(number):
+    table = jlsm.load(FOLDER / f"{number}/directed.nc").dataset.table
+    assert list(table.index) == NODES
+    assert list(table["mood"].cat.categories) == ["low", "middling", "high"]
+    assert table["asked"].iloc[-1] == pd.Timestamp("2021-10-28 00:00+02:00")
+    assert table["answered"].iloc[-1] == pd.Timestamp("2021-10-28 00:00+01:00")
+
+
+def test_a_format_1_checkpoint_is_refused_and_left_alone(tmp_path):
+    path = shutil.copy(FOLDER / "1/checkpoint.nc", tmp_path / "run.nc")
+    with pytest.raises(ValueError, match=r"jlsm 0\.2"):
+        fitted("items", checkpoint=path)
+    assert path.read_bytes() == (FOLDER / "1/checkpoint.nc").read_bytes()

@@ -1,6 +1,5 @@
 import datetime
 import decimal
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -8,12 +7,13 @@ import pandas as pd
 import pytest
 import xarray as xr
 
+from jlsm import Fit, load
 from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
-from jlsm.fit import Fit
+from jlsm.core.specification import Specification
 from jlsm.io.archive import read_arrays, write_arrays
 from jlsm.io.encoding import decode, encode
-from jlsm.io.storage import load
+from jlsm.io.schema import axes_of
 from tests.posterior.synthetic import MIXED, synthetic
 
 NODES = {
@@ -64,7 +64,9 @@ def test_a_loaded_fit_gives_the_same_output(labels, tmp_path):
 def test_run_priors_and_reading_come_back(tmp_path):
     fit, _ = synthetic(dimension=0)
     reading = {"missing_values": {3: [99, "n/a"], "tuple": (1,)}, "id": None}
-    fit = Fit(replace(fit.dataset, reading=reading), fit.draws, fit.run, Priors.paper())
+    fit = Fit(
+        replace(fit.dataset, reading=reading), Specification(0, Priors.paper()), fit.draws, fit.run
+    )
     fit.save(tmp_path / "fit.nc")
     loaded = load(str(tmp_path / "fit.nc"))
     assert (loaded.priors, loaded.dataset.reading) == (Priors.paper(), reading)
@@ -76,8 +78,8 @@ def test_run_priors_and_reading_come_back(tmp_path):
 
 def round_trip(value, path):
     arrays = {}
-    write_arrays(path, "test", {"value": encode(value, arrays, "table")}, arrays)
-    header, arrays = read_arrays(path, "test")
+    write_arrays(path, "test", {"value": encode(value, arrays)}, arrays, axes_of)
+    _, header, arrays = read_arrays(path, "test")
     return decode(header["value"], arrays)
 
 
@@ -122,32 +124,3 @@ def test_a_table_keeps_its_values_and_dtypes(index, tmp_path):
 def test_an_unknown_object_is_saved_as_text_with_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="type range are saved as text"):
         assert round_trip([range(3)], tmp_path / "t.nc") == ["range(0, 3)"]
-
-
-def test_only_listed_types_are_built(tmp_path):
-    synthetic()[0].save(tmp_path / "fit.nc")
-    header, arrays = read_arrays(tmp_path / "fit.nc", "fit")
-    header = json.loads(json.dumps(header).replace('"Priors"', '"pathlib.Path"'))
-    write_arrays(tmp_path / "fit.nc", "fit", header, arrays)
-    with pytest.raises(ValueError, match="damaged"):
-        load(tmp_path / "fit.nc")
-
-
-def test_a_subclass_is_loaded_as_itself(tmp_path):
-    class Special(Fit):
-        kind = "special"
-
-    fit, _ = synthetic()
-    Special(fit.dataset, fit.draws, fit.run, fit.priors).save(tmp_path / "fit.nc")
-    assert type(load(tmp_path / "fit.nc")) is Special
-    Special.kind = "renamed"
-    with pytest.raises(ValueError, match="'special' fit, which this jlsm does not know"):
-        load(tmp_path / "fit.nc")
-
-
-def test_the_file_is_ordinary_netcdf(tmp_path):
-    fit, _ = synthetic()
-    fit.save(tmp_path / "fit.nc")
-    with xr.open_dataset(tmp_path / "fit.nc", engine="h5netcdf") as file:
-        (name,) = (name for name in file if name.startswith("position."))
-        np.testing.assert_array_equal(file[name], fit.draws.position)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from tests.posterior.frame.test_alignment import logits, predictors
-from tests.posterior.test_released_format import small_model
+from tests.io.kinds import small_model
 
 import jlsm
 from jlsm.posterior.frame.alignment import align

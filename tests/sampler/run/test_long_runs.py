@@ -4,12 +4,12 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 import jlsm
+from jlsm.io.archive import read_arrays
 from jlsm.sampler.run import runner as running
 from tests.test_model import SHORT, SIMULATED, assert_same_draws
 
@@ -47,27 +47,30 @@ def test_ctrl_c_leaves_no_worker_and_keeps_the_draws(monkeypatch, n_jobs):
     assert_same_draws(partial.extend(10, progress=False), whole)
 
 
-SCRIPT = """
-import sys
+# The process kills itself after the first checkpoint that has draws, however fast the machine.
+SCRIPT = f"""
+import os, signal, sys
 import jlsm
-from jlsm.io import checkpoint
-from jlsm.sampler.run import runner as running
-checkpoint._SECONDS_BETWEEN, running.ROUND_SECONDS = 0, 0.02
-simulated = jlsm.simulate(40, {"gaussian": 2, "binary": 2, "ordinal": 2}, dimension=1, seed=1)
-simulated.model().fit(seed=1, progress=False, checkpoint=sys.argv[1])
+from jlsm.io.checkpoint import Checkpoint
+from jlsm.sampler.run import runner
+write, runner.ROUND_SECONDS = Checkpoint.write, 0
+def write_and_die(self, progress, now=False):
+    if progress.kept:
+        write(self, progress, True)
+        os.kill(os.getpid(), signal.SIGKILL)
+Checkpoint.write = write_and_die
+simulated = jlsm.simulate(40, dict(gaussian=2, binary=2, ordinal=2), dimension=1, seed=1)
+simulated.model().fit(**{SHORT}, n_jobs=1, checkpoint=sys.argv[1])
 """
 
 
 @POSIX
 def test_a_killed_run_resumes_with_the_draws_of_an_unbroken_one(tmp_path):
-    unbroken, path = SIMULATED.model().fit(seed=1, progress=False), tmp_path / "run.nc"
-    with subprocess.Popen([sys.executable, "-c", SCRIPT, path]) as process:
-        # Only a checkpoint with draws in it grows this large.
-        while process.poll() is None and not (path.exists() and path.stat().st_size > 200_000):
-            time.sleep(0.005)
-        process.kill()
-    assert process.returncode == -signal.SIGKILL
-    assert_same_draws(SIMULATED.model().fit(seed=1, progress=False, checkpoint=path), unbroken)
+    unbroken, path = SIMULATED.model().fit(**SHORT, n_jobs=1), tmp_path / "run.nc"
+    assert subprocess.run([sys.executable, "-c", SCRIPT, path]).returncode == -signal.SIGKILL
+    *_, arrays = read_arrays(path, "checkpoint")
+    assert 0 < arrays["draws/dimension"].shape[1] < SHORT["draws"]
+    assert_same_draws(SIMULATED.model().fit(**SHORT, n_jobs=1, checkpoint=path), unbroken)
 
 
 def test_a_checkpoint_serves_only_its_own_run(tmp_path):
