@@ -99,7 +99,7 @@ def test_the_energy_is_the_hamiltonian_and_arviz_plots_it():
 
 
 def test_a_fit_saved_without_energy_extends_and_exports():
-    old = jlsm.load(Path(__file__).parent / "posterior" / "released" / "format_1.nc")
+    old = jlsm.load(Path(__file__).parent / "io" / "released" / "format_1.nc")
     statistics = old.extend(5, n_jobs=1).to_inference_data()["sample_stats"]
     assert "energy" not in statistics
     assert statistics.sizes["draw"] == 15

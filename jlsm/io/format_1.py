@@ -1,6 +1,7 @@
 """Open the fits of jlsm 0.2.0. Only this file knows its class names and its flat state vector."""
 
 import json
+import warnings
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,10 @@ _NUMBERS = {
     "log_likelihood": ("tie_log_likelihood", "answer_log_likelihood"),
     "tuning": ("step_size", "path_length"),
 }
+_MISWEIGHTED = (
+    "jlsm 0.2.0 sampled BPMF with each column's weight on the row offsets a little off 1, most "
+    "for columns with few values. These draws keep that error: fit the model again."
+)
 
 
 def migrate(header: dict[str, Any], arrays: Arrays) -> tuple[Dataset, Specification, Draws, Run]:
@@ -33,6 +38,8 @@ def migrate(header: dict[str, Any], arrays: Arrays) -> tuple[Dataset, Specificat
     options = (dataset.reading or {}).pop("factorisation", None)
     factorisation = Factorisation(**options) if options else None
     specification = Specification(run.pop("fixed_dimension"), priors, factorisation)
+    if specification.has_offsets:
+        warnings.warn(_MISWEIGHTED, stacklevel=4)
     draws = Draws.of(**parts)
     named = run["continuation"] = _named_states(run["continuation"], specification, draws)
     reached = int(named["lowest_dimension"].min()), int(named["highest_dimension"].max())

@@ -1,8 +1,9 @@
 """Save a fit as one netCDF file, and read it."""
 
 import os
+from typing import get_args
 
-from jlsm.core.dataset import Dataset
+from jlsm.core.dataset import Dataset, TieTerm
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES
@@ -13,6 +14,7 @@ from jlsm.io.schema import axes_of, chains_in, grouped
 from jlsm.posterior.posterior import Posterior
 
 _PARTS = ("dataset", "specification", "run")
+_KINDS = (*FAMILIES, *get_args(TieTerm.__annotations__["kind"]))
 
 
 def save(posterior: Posterior, path: str | os.PathLike) -> None:
@@ -29,7 +31,8 @@ def read(path: str | os.PathLike) -> tuple[Dataset, Specification, Draws, Run]:
             return format_1.migrate(header, arrays)
         require_known(header, _PARTS)
         dataset, specification = decode([header["dataset"], header["specification"]], arrays)
-        require_known([item.family for item in dataset.items], FAMILIES)
+        terms = dataset.network.terms if dataset.network else ()
+        require_known([*(x.family for x in dataset.items), *(x.kind for x in terms)], _KINDS)
         draws, statistics, continuation = chains_in(arrays)
         if draws is None:
             raise ValueError("it has no draws")

@@ -9,11 +9,14 @@ import pytest
 
 import jlsm
 from jlsm.io.archive import FORMAT
+from jlsm.sampler.state.chain_state import first_state
 from jlsm.sampler.state.continuation import restore_states
+from jlsm.sampler.state.parts import table_of
 from jlsm.sampler.state.problem import build_problem
 from jlsm.sampler.state.unpacking import unpack
 from tests.io.kinds import FOLDER, KINDS, NODES, fitted, meaning
 
+pytestmark = pytest.mark.filterwarnings("ignore:jlsm 0.2.0 sampled BPMF")
 FORMATS = range(1, FORMAT + 1)
 FILES = [f"{number}/{kind}" for number in FORMATS for kind in KINDS]
 
@@ -61,7 +64,17 @@ def test_the_saved_state_is_the_last_draw(name):
     )
 
 
-@pytest.mark.parametrize("kind", KINDS)
+def test_misweighted_row_offsets_are_announced_and_go_no_further():
+    with pytest.warns(UserWarning, match="row offsets"):
+        fit = jlsm.load(FOLDER / "1/bpmf.nc")
+    problem = build_problem(fit.dataset, fit.specification)
+    layout, fresh = problem.target.layout, first_state(problem, 2, np.random.default_rng(0))
+    for state in (fresh, *restore_states(problem, fit.run.continuation)):
+        np.testing.assert_array_equal(table_of(layout, state.values)[1][layout.offset_row], 1)
+
+
+# With offsets the two releases made different runs, for the reason above.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "bpmf"])
 def test_the_migration_gives_what_format_2_saved_of_the_same_run(kind):
     old, new = (jlsm.load(FOLDER / number / f"{kind}.nc") for number in "12")
     assert old.specification == new.specification

@@ -24,6 +24,10 @@ def dataset(header):
     return header["dataset"]["dataset"]
 
 
+def term(header):
+    return dataset(header)["network"]["network"]["terms"]["tuple"][0]["tie_term"]
+
+
 def priors(header):
     return header["specification"]["specification"]["priors"]["priors"]
 
@@ -68,6 +72,7 @@ NEWER = {
     "prior": lambda header, arrays: priors(header).update(novel=1),
     "entry": lambda header, arrays: dataset(header).update(novel=1),
     "record": lambda header, arrays: dataset(header).update(notes={"novel": {}}),
+    "tie term": lambda header, arrays: term(header).update(kind="novel"),
     "family": lambda header, _: dataset(header)["items"]["tuple"][0]["item"].update(family="novel"),
 }
 

@@ -5,11 +5,11 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from tests.posterior.frame.test_alignment import logits, predictors
-from tests.io.kinds import small_model
 
 import jlsm
 from jlsm.posterior.frame.alignment import align
+from tests.io.kinds import small_model
+from tests.posterior.frame.test_alignment import logits, predictors
 
 plt.switch_backend("agg")
 SETTINGS = {"chains": 2, "draws": 200, "warmup": 200, "seed": 1, "n_jobs": 1, "progress": False}
