@@ -12,6 +12,7 @@ import uuid
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,8 @@ from scipy import sparse
 
 from jlsm.io.archive import Arrays, require_known
 from jlsm.io.schema import RECORDS
+
+_objects = partial(np.fromiter, dtype=object)
 
 
 def _dtype_name(dtype: Any) -> str:
@@ -33,10 +36,6 @@ def _dtype_name(dtype: Any) -> str:
     except (TypeError, ValueError, NotImplementedError):
         return "object"
     return name
-
-
-def _objects(values: list) -> np.ndarray:
-    return np.fromiter(values, dtype=object, count=len(values))
 
 
 class _Column(NamedTuple):

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Factorisation, Specification
 from jlsm.io.archive import Arrays
 from jlsm.io.encoding import decode
+from jlsm.io.schema import Saved
 
 _RECORDS = {"TieTerm": "tie_term"} | {
     name: name.lower() for name in ("Answers", "Covariate", "Dataset", "Item", "Network", "Priors")
@@ -26,7 +26,7 @@ _MISWEIGHTED = (
 )
 
 
-def migrate(header: dict[str, Any], arrays: Arrays) -> tuple[Dataset, Specification, Draws, Run]:
+def migrate(header: dict[str, Any], arrays: Arrays) -> Saved:
     header = json.loads(
         json.dumps(header), object_hook=lambda x: {_RECORDS.get(k, k): v for k, v in x.items()}
     )

@@ -1,13 +1,12 @@
 """What a saved file may hold, by name. Names are added here, and never changed or dropped."""
 
-import numpy as np
-
 from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
 from jlsm.core.draws import AXES, Draws, Run
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Factorisation, Specification
 from jlsm.io.archive import Arrays, require_known
 
+Saved = tuple[Dataset, Specification, Draws, Run]
 # A record's name in the file: its class and its entries. An entry added later needs a default.
 RECORDS: dict[str, tuple[type, str]] = {
     "dataset": (Dataset, "nodes items answers network covariates table reading notes"),
@@ -39,7 +38,7 @@ def axes_of(path: str) -> tuple[str, ...]:
     return leading + AXES[name] if group == "draws" else leading
 
 
-def grouped(**groups: dict[str, np.ndarray]) -> Arrays:
+def grouped(**groups: Arrays) -> Arrays:
     return {f"{group}/{name}": x for group, part in groups.items() for name, x in part.items()}
 
 

@@ -3,14 +3,12 @@
 import os
 from typing import get_args
 
-from jlsm.core.dataset import Dataset, TieTerm
-from jlsm.core.draws import Draws, Run
-from jlsm.core.specification import Specification
+from jlsm.core.dataset import TieTerm
 from jlsm.families.items import FAMILIES
 from jlsm.io import format_1
 from jlsm.io.archive import read_arrays, refusing_damage, require_known, write_arrays
 from jlsm.io.encoding import decode, encode
-from jlsm.io.schema import axes_of, chains_in, grouped
+from jlsm.io.schema import Saved, axes_of, chains_in, grouped
 from jlsm.posterior.posterior import Posterior
 
 _PARTS = ("dataset", "specification", "run")
@@ -24,7 +22,7 @@ def save(posterior: Posterior, path: str | os.PathLike) -> None:
     write_arrays(path, "fit", header, arrays, axes_of)
 
 
-def read(path: str | os.PathLike) -> tuple[Dataset, Specification, Draws, Run]:
+def read(path: str | os.PathLike) -> Saved:
     version, header, arrays = read_arrays(path, "fit")
     with refusing_damage(path):
         if version == 1:

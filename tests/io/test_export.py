@@ -2,10 +2,10 @@ import arviz as az
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from tests.posterior.test_storage import ITEMS, NODES
 
-from tests.posterior.frame.test_alignment import CASES, logits
 from tests.posterior.synthetic import synthetic
+from tests.posterior.frame.test_alignment import CASES, logits
+from tests.posterior.test_storage import ITEMS, NODES
 
 plt.switch_backend("agg")
 

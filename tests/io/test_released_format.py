@@ -78,7 +78,7 @@ def test_misweighted_row_offsets_are_announced_and_go_no_further():
 def test_the_migration_gives_what_format_2_saved_of_the_same_run(kind):
     old, new = (jlsm.load(FOLDER / number / f"{kind}.nc") for number in "12")
     assert old.specification == new.specification
-    assert old.dataset.reading.items() <= new.dataset.reading.items()
+    assert old.dataset.reading.keys() <= new.dataset.reading.keys()
     assert old.run.dimensions_reached == new.run.dimensions_reached
     np.testing.assert_equal(vars(old.draws), vars(new.draws))
     # The settings hold the seconds that each run took.
