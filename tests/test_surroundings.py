@@ -138,7 +138,8 @@ def test_a_checkpoint_ignores_last_digits_and_unmodelled_columns(fit, monkeypatc
             problem.specification.priors,
             slab_scale=np.nextafter(problem.specification.priors.slab_scale, 9),
         )
-        return replace(problem, priors=priors, guess=problem.guess * (1 + 1e-15))
+        specification = replace(problem.specification, priors=priors)
+        return replace(problem, specification=specification, guess=problem.guess * (1 + 1e-15))
 
     monkeypatch.setattr(model, "build_problem", elsewhere)
     monkeypatch.setattr(running, "advance", lambda *_: pytest.fail("sampling began again"))

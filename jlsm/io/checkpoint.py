@@ -76,7 +76,8 @@ class Checkpoint:
                     f"The checkpoint {self.path} belongs to a run with {cause}. Repeat that run, "
                     "or give another path."
                 )
-        return Progress.resume(self.problem, continuation, draws and Record(draws, statistics))
+        record = Record(draws, statistics) if draws else None
+        return Progress.resume(self.problem, continuation, record)
 
     def write(self, progress: Progress, now: bool = False) -> None:
         """A failure is an error before the first sweep. Later it must not cost the run."""
