@@ -1,4 +1,4 @@
-"""The fitted model that users hold. matplotlib is imported only when a figure is asked for."""
+"""The fitted model that users hold. matplotlib and ArviZ are imported only when needed."""
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -14,7 +14,6 @@ from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.inputs.newcomers import read_newcomers
 from jlsm.io import storage
-from jlsm.io.export import to_inference_data
 from jlsm.posterior.checks.replication import given_or_run, run_checks
 from jlsm.posterior.checks.result import Checks
 from jlsm.posterior.posterior import Posterior
@@ -63,8 +62,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        Summary
-            Text when printed, and HTML in a notebook.
+        Text when printed, and HTML in a notebook.
         """
         return summarise_fit(self)
 
@@ -102,9 +100,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, node by factor. With ``interval``, one row a node and factor, with
-            ``mean``, ``sd``, ``lower`` and ``upper``.
+        Posterior means, node by factor. With ``interval``, one row a node and factor, with
+        ``mean``, ``sd``, ``lower`` and ``upper``.
         """
         return parameters.positions(
             self, self.factor_view(rotation, standardized, target), interval
@@ -120,8 +117,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            The column ``sociality``, or ``sender`` and ``receiver`` for directed ties.
+        The column ``sociality``, or ``sender`` and ``receiver`` for directed ties.
         """
         return parameters.socialities(self, interval)
 
@@ -152,9 +148,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, item by factor; a nominal item has one row a level. With ``interval``,
-            one row an item and factor, with ``mean``, ``sd``, ``lower`` and ``upper``.
+        Posterior means, item by factor; a nominal item has one row a level. With ``interval``, one
+        row an item and factor, with ``mean``, ``sd``, ``lower`` and ``upper``.
         """
         view = self.factor_view(rotation, standardized, target)
         return parameters.loadings(self, view, standardized, interval)
@@ -169,9 +164,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, item by threshold number, with NaN where an item has fewer levels.
-            With ``interval``, one row a threshold, named by the level just below it.
+        Posterior means, item by threshold number, with NaN where an item has fewer levels. With
+        ``interval``, one row a threshold, named by the level just below it.
         """
         return parameters.thresholds(self, interval)
 
@@ -188,8 +182,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row a term, with ``mean``, ``sd``, ``lower`` and ``upper``.
+        One row a term, with ``mean``, ``sd``, ``lower`` and ``upper``.
         """
         return parameters.tie_effects(self, interval)
 
@@ -210,9 +203,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks
-            has a share of zero.
+        One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks has a
+        share of zero.
         """
         return variance_shares(self, self.factor_view(rotation, True, target), interval)
 
@@ -226,8 +218,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        Series or DataFrame
-            Posterior means by item; with ``interval``, also ``sd``, ``lower`` and ``upper``.
+        Posterior means by item; with ``interval``, also ``sd``, ``lower`` and ``upper``.
         """
         return communalities(self, interval)
 
@@ -245,8 +236,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, factor by factor, or with ``interval`` one row a pair of factors.
+        Posterior means, factor by factor, or with ``interval`` one row a pair of factors.
         """
         return factor_correlations(self.factor_view(rotation, True, target), interval)
 
@@ -263,9 +253,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row a factor. ``with_network`` is for the fitted scores, and is absent if there is
-            no network. ``without_network`` is for the same people scored from their answers alone.
+        One row a factor. ``with_network`` is for the fitted scores, and is absent if there is no
+        network. ``without_network`` is for the same people scored from their answers alone.
         """
         return reliability_table(self, self.factor_view(rotation, True, target))
 
@@ -287,9 +276,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row an item, parameter and level, with the item's ``link`` and ``mean``, ``sd``,
-            ``lower``, ``upper`` and ``median``. The level is empty for a whole item's parameter.
+        One row an item, parameter and level, with the item's ``link`` and ``mean``, ``sd``,
+        ``lower``, ``upper`` and ``median``. The level is empty for a whole item's parameter.
         """
         return item_parameters(self, self.factor_view(rotation, True, target), interval)
 
@@ -317,8 +305,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, with one row a factor and score.
+        Posterior means, with one row a factor and score.
         """
         return information(self, self.factor_view(rotation, True, target), by, scores, interval)
 
@@ -351,9 +338,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row an item, factor, level and score, with ``mean``, ``sd``, ``lower`` and
-            ``upper``. The level is empty for an item without levels.
+        One row an item, factor, level and score, with ``mean``, ``sd``, ``lower`` and ``upper``.
+        The level is empty for an item without levels.
         """
         view = self.factor_view(rotation, True, target)
         return item_curves(self, view, items, factor, scores, interval)
@@ -375,11 +361,9 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row an item and covariate, with ``mean``, ``sd``, ``lower`` and ``upper``. With
-            ``anchors``, an outer index ``part`` splits the ``total`` into ``traits``, which the
-            item's loadings and ``trait_shifts`` explain, and ``dif``, the differential item
-            functioning.
+        One row an item and covariate, with ``mean``, ``sd``, ``lower`` and ``upper``. With
+        ``anchors``, an outer index ``part`` splits the ``total`` into ``traits``, which the item's
+        loadings and ``trait_shifts`` explain, and ``dif``, the differential item functioning.
         """
         return covariate_effects(self, anchors, interval)
 
@@ -402,8 +386,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row a factor and covariate, in the factor's standard deviations at fixed covariates.
+        One row a factor and covariate, in the factor's standard deviations at fixed covariates.
         """
         return trait_shifts(self, self.factor_view(rotation, True, target), anchors, interval)
 
@@ -421,8 +404,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame or Series
-            A matrix with senders in rows and NaN on the diagonal, or one value for each pair.
+        A matrix with senders in rows and NaN on the diagonal, or one value for each pair.
         """
         return predictions.predict_ties(self, pairs)
 
@@ -440,8 +422,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Node by item.
+        Node by item.
         """
         return predictions.predict_attributes(self, items)
 
@@ -455,8 +436,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            One row a node, and columns indexed by item and level.
+        One row a node, and columns indexed by item and level.
         """
         return predictions.predict_categories(self, items)
 
@@ -472,8 +452,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        list of DataFrame
-            With the data's own labels and dtypes. Columns that are not items stay as they were.
+        With the data's own labels and dtypes. Columns that are not items stay as they were.
         """
         return predictions.impute(self, m, seed)
 
@@ -509,9 +488,8 @@ class Fit(Posterior):
 
         Returns
         -------
-        DataFrame
-            Posterior means, person by factor. With ``interval``, one row a person and factor,
-            with ``mean``, ``sd``, ``lower`` and ``upper``.
+        Posterior means, person by factor. With ``interval``, one row a person and factor, with
+        ``mean``, ``sd``, ``lower`` and ``upper``.
         """
         new = read_newcomers(self.dataset, data, network, pair_covariates)
         return score(self, self.factor_view(rotation, standardized, target), new, interval, seed)
@@ -541,8 +519,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        list of DataFrame
-            Each is person by factor.
+        Each is person by factor.
         """
         view = self.factor_view(rotation, standardized, target)
         return plausible_values(self, view, m, (data, network, pair_covariates), seed)
@@ -565,8 +542,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        Checks
-            Print it, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
+        Print it, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
         """
         return run_checks(self, items, replicates, seed)
 
@@ -735,9 +711,10 @@ class Fit(Posterior):
 
         Returns
         -------
-        arviz.InferenceData or xarray.DataTree
-            The first under ArviZ 0.x, the second from 1.0.
+        The first under ArviZ 0.x, the second from 1.0.
         """
+        from jlsm.io.export import to_inference_data
+
         return to_inference_data(self, log_likelihood, posterior_predictive, prior)
 
     def extend(

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 import jlsm
+from jlsm.validation import hide
 
 COLUMNS = {"row": "user", "column": "film", "value": "stars"}
 RUN = {"chains": 2, "warmup": 100, "draws": 200, "seed": 1, "progress": False, "n_jobs": 1}
@@ -60,7 +61,7 @@ def test_it_saves_exports_and_extends_like_any_fit(ratings, fit, tmp_path):
     loaded = jlsm.load(tmp_path / "fit.nc")
     pd.testing.assert_frame_equal(loaded.predict(ratings[:50], 0.9), fit.predict(ratings[:50], 0.9))
     assert str(loaded.summary()) == str(fit.summary())
-    assert type(loaded.extend(4, progress=False)) is type(fit)
+    assert type(loaded.extend(4, n_jobs=1, progress=False)) is type(fit)
 
     exported = loaded.to_inference_data(log_likelihood=True, prior=True)
     posterior, row = exported.posterior, ratings[ratings["fitted"]].iloc[0]
@@ -68,6 +69,18 @@ def test_it_saves_exports_and_extends_like_any_fit(ratings, fit, tmp_path):
     rebuilt = (one["position"] * one["loading"]).sum("factor") + one["offset"]
     rebuilt = rebuilt + one["intercept"].sel({one["intercept"].dims[-1]: row["film"]})
     assert rebuilt.mean().item() == pytest.approx(fit.predict(row.to_frame().T).item(), abs=0.01)
+
+
+def test_a_split_keeps_the_whole_model(ratings):
+    few = ratings[(ratings["user"] < 60) & ratings["fitted"]]
+    model = jlsm.BPMF(few, **COLUMNS, dimension=1, offsets=False, noise_variance=1e8)
+    # So much noise leaves each answer the density of that normal at its centre.
+    loss = model.cross_validate(2, **RUN | {"draws": 20, "warmup": 5}).table["log_loss"].item()
+    assert loss == pytest.approx(np.log(2 * np.pi * 1e8) / 2, abs=0.01)
+    training, _ = hide(model.dataset, 0.5, seed=1)
+    assert model.with_dataset(training).specification == model.specification
+    with pytest.raises(ValueError, match="with_dataset"):
+        model.from_dataset(training, 1, model.priors)
 
 
 def test_repeated_pairs_and_bad_options_are_refused(ratings):

@@ -41,6 +41,11 @@ class Answers:
         entries = slice(self.start[item], self.start[item + 1])
         return self.node[entries], self.value[entries]
 
+    def where(self, kept: np.ndarray) -> "Answers":
+        """The answers at which ``kept`` is true."""
+        start = np.searchsorted(np.flatnonzero(kept), self.start)
+        return Answers(start, self.node[kept], self.value[kept])
+
 
 @dataclass(frozen=True)
 class TieTerm:

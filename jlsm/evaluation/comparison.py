@@ -12,8 +12,13 @@ from jlsm.evaluation.criteria import count_parameters, pointwise_criteria
 from jlsm.inputs.labels import listing
 from jlsm.posterior.intervals import label_index
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.prediction.observations import chosen_parts, network_of
-from jlsm.posterior.prediction.pointwise import count_observations, item_names, observation_numbers
+from jlsm.posterior.prediction.observations import (
+    chosen_parts,
+    count_observations,
+    item_names,
+    network_of,
+    observation_numbers,
+)
 
 _FEWEST_DRAWS = 100
 

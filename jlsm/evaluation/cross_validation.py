@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from html import escape
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from jlsm.core.arguments import require_whole
 from jlsm.core.dataset import Dataset
 from jlsm.evaluation.held_out import MEASURES, predict_held_out, score_predictions
 from jlsm.evaluation.hiding import hide
+from jlsm.posterior.display import Section
 from jlsm.posterior.posterior import Posterior
 
 # Fits the training data with a seed.
@@ -50,18 +50,18 @@ class CrossValidation:
         return table
 
     def __repr__(self) -> str:
-        table = self.table.to_string(float_format="{:.3f}".format, na_rep="")
-        return f"{self._heading()}\n\n{table}"
+        return self.section.text()
 
     def _repr_html_(self) -> str:
-        table = self.table.to_html(float_format="{:.3f}".format, na_rep="")
-        return f"<p>{escape(self._heading())}</p>{table}"
+        return self.section.html()
 
-    def _heading(self) -> str:
+    @property
+    def section(self) -> Section:
         dimensions = ", ".join(map(str, self.folds["dimension"]))
         unsettled = (~self.folds["converged"]).sum()
         warning = f" {unsettled} of the fits did not converge." if unsettled else ""
-        return f"{len(self.folds)}-fold cross-validation, at dimensions {dimensions}.{warning}"
+        line = f"{len(self.folds)}-fold cross-validation, at dimensions {dimensions}.{warning}"
+        return Section("", (line,), self.table)
 
 
 def cross_validate(

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Answers
 from jlsm.core.draws import Draws
 from jlsm.evaluation.hiding import HeldOut
@@ -16,8 +15,7 @@ from jlsm.posterior.prediction.expectations import (
     level_probabilities,
     tie_probabilities,
 )
-from jlsm.posterior.prediction.observations import network_of
-from jlsm.posterior.prediction.pointwise import item_names
+from jlsm.posterior.prediction.observations import item_names, network_of
 
 MEASURES = ("auc", "log_loss", "rmse")
 _COLUMNS = ["observed", "predicted", "log_loss"]
@@ -84,8 +82,7 @@ def area_under_curve(outcome: np.ndarray, prediction: np.ndarray) -> float:
 def _predict_answers(model: ItemModel, draws: Draws, answers: Answers) -> np.ndarray:
     nodes, values = answers.of(model.number)
     loss = np.empty(len(nodes))
-    for cells in blocks(len(nodes), model.cost(draws)):
-        parameters = model.parameters(draws, nodes[cells])
+    for cells, parameters in model.in_blocks(draws, nodes):
         each = model.family.log_likelihood(model.item, values[cells], *parameters)
         loss[cells] = np.log(len(each)) - logsumexp(each, axis=0)
     levels = np.arange(len(model.item.levels))

@@ -7,7 +7,7 @@ import numpy as np
 from jlsm.core.arguments import Seed
 from jlsm.core.dataset import Answers, Dataset, Network
 from jlsm.families.items import FAMILIES
-from jlsm.posterior.prediction.observations import boolean_matrix, observed_pairs
+from jlsm.posterior.prediction.observations import boolean_matrix, observed_nominations
 
 
 @dataclass(frozen=True)
@@ -38,23 +38,19 @@ def hide(dataset: Dataset, share: float, seed: Seed, fold: int = 0) -> tuple[Dat
     if network is not None:
         network, (sender, receiver, tie) = hide_pairs(network, share, rng, fold)
     # The user's table holds the hidden answers too, and so may an item.
-    kept = _subset(answers, ~hidden)
+    kept = answers.where(~hidden)
     items = tuple(
         FAMILIES[item.family].adapted(item, kept.of(j)[1]) for j, item in enumerate(dataset.items)
     )
     training = replace(dataset, items=items, answers=kept, network=network, table=None)
-    return training, HeldOut(sender, receiver, tie, _subset(answers, hidden))
+    return training, HeldOut(sender, receiver, tie, answers.where(hidden))
 
 
 def hide_pairs(
     network: Network, share: float, rng: np.random.Generator, fold: int = 0
 ) -> tuple[Network, np.ndarray]:
     """The network with more missing pairs, and their senders, receivers and ties as three rows."""
-    found = [np.empty((3, 0), dtype=np.int32)]
-    for pairs in observed_pairs(network):
-        entries = pairs.entries()
-        found.append(entries[:, _choose(entries.shape[1], share, fold, rng)])
-    hidden = np.concatenate(found, axis=1)
+    hidden = observed_nominations(network, lambda count: _choose(count, share, fold, rng))
     mask = boolean_matrix(hidden[0], hidden[1], network)
     return replace(network, ties=network.ties > mask, missing=network.missing + mask), hidden
 
@@ -63,8 +59,3 @@ def _choose(count: int, share: float, fold: int, rng: np.random.Generator) -> np
     """Each entry has the chance ``share``, and as nearly as can be that share is chosen."""
     place = (rng.permutation(count) + rng.random()) / max(1, count)
     return np.floor(place / share) == fold
-
-
-def _subset(answers: Answers, kept: np.ndarray) -> Answers:
-    before = np.concatenate([[0], np.cumsum(kept)])
-    return Answers(before[answers.start], answers.node[kept], answers.value[kept])

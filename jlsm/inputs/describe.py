@@ -39,8 +39,13 @@ def describe(dataset: Dataset) -> str:
     return "\n".join(lines)
 
 
-def binary_codings(dataset: Dataset) -> Iterator[str]:
-    """Which level counts as 1, for the binary items whose levels are not 0 and 1."""
+def outline(dataset: Dataset) -> Iterator[str]:
+    """The counts of ``describe``, and which level counts as 1 where levels are not 0 and 1."""
+    yield f"Nodes: {len(dataset.nodes):,}"
+    if dataset.network:
+        yield from _network_lines(dataset, dataset.network)
+    if dataset.items:
+        yield _item_lines(dataset)[0]
     names: dict[tuple, list] = {}
     for item in dataset.items:
         if FAMILIES[item.family].holds == "two levels" and tuple(item.levels) != (0, 1):

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import arviz as az
 import numpy as np
 import pandas as pd
+import xarray as xr
 from scipy import sparse
 
 from jlsm.core.dataset import Dataset
@@ -15,15 +17,20 @@ from jlsm.posterior.frame.alignment import Frame, align, find_frame
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.prediction.observations import chosen_parts, network_of, observed_pairs
-from jlsm.posterior.prediction.pointwise import count_observations
+from jlsm.posterior.prediction.observations import (
+    chosen_parts,
+    count_nominations,
+    count_observations,
+    item_names,
+    network_of,
+    observation_numbers,
+    observed_nominations,
+    observed_pairs,
+)
 from jlsm.posterior.prediction.pointwise import log_likelihood as pointwise_log_likelihood
-from jlsm.posterior.prediction.replicates import observed, replicate
+from jlsm.posterior.prediction.replicates import replicate
 from jlsm.posterior.tables.parameters import directed_parameters, role_names
 from jlsm.sampler.run.prior_draws import draw_prior
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _PRIOR_DRAWS = 500
 _AXES = {"ties": "tie", "answers": "answer"}
@@ -32,9 +39,6 @@ _AXES = {"ties": "tie", "answers": "answer"}
 def to_inference_data(
     fit: Posterior, log_likelihood: Any, posterior_predictive: Any, prior: Any
 ) -> Any:
-    import arviz as az
-    import xarray as xr
-
     dataset, rng = fit.dataset, np.random.default_rng(fit.run.seed)
     pointwise = _part("log_likelihood", log_likelihood)
     replicated = {
@@ -64,10 +68,7 @@ def to_inference_data(
         groups[group] = _draws(variables, data[list(parts)].coords)
     if pointwise:
         groups["log_likelihood"] = _matched(
-            dataset,
-            groups["log_likelihood"],
-            pointwise,
-            simulated.get("posterior_predictive", {}),
+            dataset, groups["log_likelihood"], pointwise, simulated.get("posterior_predictive", {})
         )
     # ArviZ looks for a replicate of every observed variable.
     if names and (others := [name for name in data.data_vars if name not in names]):
@@ -110,12 +111,8 @@ def _plain(labels: Any) -> np.ndarray:
     return np.array(texts, dtype=object)
 
 
-def _draws(
-    variables: Mapping[str, tuple[tuple[str, ...], np.ndarray]], labels: Any
-) -> "xr.Dataset":
+def _draws(variables: Mapping[str, tuple[tuple[str, ...], np.ndarray]], labels: Any) -> xr.Dataset:
     """Arrays on the given axes after (chain, draw), without those that are empty."""
-    import xarray as xr
-
     group = xr.Dataset(
         {name: (("chain", "draw", *axes), x) for name, (axes, x) in variables.items() if x.size},
         coords=labels,
@@ -124,7 +121,7 @@ def _draws(
     return group[list(group.data_vars)]
 
 
-def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> "xr.Dataset":
+def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> xr.Dataset:
     # A copy of its own, so that what users do to the export cannot reach the fit.
     draws = align(raw, frame)
     width = int(np.count_nonzero(np.einsum("dff->f", frame.covariance)))
@@ -155,29 +152,33 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> "
     return _draws(variables, labels)
 
 
-def _coordinates(dataset: Dataset, table: pd.DataFrame, axis: str) -> dict[str, Any]:
-    """A table of node and item labels, as coordinates along an axis of observations."""
-    items = pd.Index([item.name for item in dataset.items], tupleize_cols=False)
-    coordinates: dict[str, Any] = {axis: np.arange(len(table))}
-    for column in table.columns.intersection(["source", "target", "node", "other", "item"]):
-        labels = items if column == "item" else dataset.nodes
-        found, plain = labels.get_indexer(table[column]), _plain(labels)
+def _coordinates(dataset: Dataset, axis: str, **numbers: np.ndarray) -> dict[str, Any]:
+    """Numbers of nodes or items, with -1 for none, as labels along an axis of observations."""
+    coordinates: dict[str, Any] = {}
+    for name, found in numbers.items():
+        plain = _plain(item_names(dataset) if name == "item" else dataset.nodes)
         if (found < 0).any():
             plain = np.array([*map(str, plain), ""], dtype=object)
-        coordinates[f"{axis}_{column}"] = (axis, plain[found])
+        coordinates |= {axis: np.arange(len(found)), f"{axis}_{name}": (axis, plain[found])}
     return coordinates
 
 
-def _log_likelihood(posterior: Posterior, part: str) -> "xr.Dataset":
-    values, table = pointwise_log_likelihood(posterior, part)
+def _log_likelihood(posterior: Posterior, asked: str) -> xr.Dataset:
+    dataset, values, found = posterior.dataset, pointwise_log_likelihood(posterior, asked), []
+    for part in chosen_parts(dataset, asked):
+        node, second = observation_numbers(dataset, part)
+        none = np.full(len(node), -1)
+        found.append((node, second, none) if part == "ties" else (node, none, second))
+    node, other, item = np.hstack(found)
     # One variable, as ArviZ demands. Only answers line up with the observed data one to one.
-    axis = {"all": "observation", "ties": "pair", "answers": "answer"}[part]
-    return _draws({f"{axis}s": ((axis,), values)}, _coordinates(posterior.dataset, table, axis))
+    axis = {"all": "observation", "ties": "pair", "answers": "answer"}[asked]
+    labels = _coordinates(dataset, axis, node=node, other=other, item=item)
+    return _draws({f"{axis}s": ((axis,), values)}, labels)
 
 
 def _matched(
-    dataset: Dataset, group: "xr.Dataset", asked: str, replicated: Container[str]
-) -> "xr.Dataset":
+    dataset: Dataset, group: xr.Dataset, asked: str, replicated: Container[str]
+) -> xr.Dataset:
     """The log-likelihood, also under the name and on the axis of each replicated part.
 
     ``loo_pit`` looks for those names, while ``loo`` refuses a second variable. As coordinates they
@@ -202,14 +203,18 @@ def _matched(
     return group
 
 
-def _observed(dataset: Dataset, every_pair: bool) -> "xr.Dataset":
-    import xarray as xr
-
+def _observed(dataset: Dataset, every_pair: bool) -> xr.Dataset:
     group = xr.Dataset()
-    if every_pair or dataset.items:
-        for part, table in observed(dataset, "all" if every_pair else "answers").items():
-            group[part] = (_AXES[part], table["value"].to_numpy(copy=True))
-            group = group.assign_coords(_coordinates(dataset, table, _AXES[part]))
+    if every_pair:
+        size = 48 * count_nominations(network_of(dataset))
+        require_memory(size, "The table of observed pairs", "Replicate no ties, or use check().")
+        source, target, tie = observed_nominations(network_of(dataset))
+        group["ties"] = ("tie", tie.astype(np.int8))
+        group = group.assign_coords(_coordinates(dataset, "tie", source=source, target=target))
+    if dataset.items:
+        node, item = observation_numbers(dataset, "answers")
+        group["answers"] = ("answer", dataset.answers.value.copy())
+        group = group.assign_coords(_coordinates(dataset, "answer", node=node, item=item))
     if dataset.network is not None and not every_pair:
         network, nodes = dataset.network, _plain(dataset.nodes)
         for axis, matrix in (("edge", network.ties), ("unobserved_pair", network.missing)):

@@ -1,11 +1,13 @@
 """Linear predictors of answers and ties, from raw draws with one leading axis."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from pandas.api.types import is_list_like
 
+from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset, Item, Network
 from jlsm.core.draws import Draws
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
@@ -55,9 +57,10 @@ class ItemModel:
         """The ``eta`` and ``own`` that the family's methods take."""
         return item_predictors(draws, self.rows, nodes, self.covariates), draws.own[:, self.own]
 
-    def cost(self, draws: Draws) -> int:
-        """Roughly, the array entries that one node takes in these draws."""
-        return len(draws.dimension) * max(1, len(self.item.levels))
+    def in_blocks(self, draws: Draws, nodes: np.ndarray) -> Iterator[tuple[slice, tuple]]:
+        """Some places in ``nodes`` at a time, with their ``parameters``."""
+        for cells in blocks(len(nodes), len(draws.dimension) * max(1, len(self.item.levels))):
+            yield cells, self.parameters(draws, nodes[cells])
 
 
 def item_models(dataset: Dataset, names: Any = None) -> list[ItemModel]:

@@ -1,11 +1,14 @@
 """What every part of a fit shares: the data, the draws, and the views derived from them."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from jlsm.core.arguments import Seed
+from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
@@ -57,6 +60,12 @@ class Posterior:
         if np.array_equal(chosen, np.arange(self.draws.dimension.size)):
             return joined_draws(self.draws)
         return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
+
+    def node_blocks(self) -> Iterator[tuple[pd.Index, np.ndarray, np.ndarray]]:
+        """Some nodes at a time, with the raw positions and socialities of all draws."""
+        position, sociality = joined(self.draws.position), joined(self.draws.sociality)
+        for block in blocks(len(self.dataset.nodes), len(position) * (position.shape[-1] + 1)):
+            yield self.dataset.nodes[block], position[:, block], sociality[:, block]
 
     def generator(self, seed: Seed) -> np.random.Generator:
         """By default, a stream that follows from the fit's seed and that no chain used."""

@@ -9,7 +9,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 
-from jlsm.report.summary import as_text
+from jlsm.posterior.display import as_text
 
 _ROWS_IN_VIEW, _MOST_ROWS = 60, 1000
 # The browser may fetch nothing and run nothing, whatever the page holds.

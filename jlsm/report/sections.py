@@ -18,6 +18,7 @@ from jlsm.plots.latent_map import draw_map
 from jlsm.plots.loadings import draw_loadings
 from jlsm.posterior.checks.replication import given_or_run
 from jlsm.posterior.checks.result import Checks
+from jlsm.posterior.display import Section
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.reliability import reliability_table
@@ -27,7 +28,7 @@ from jlsm.posterior.tables.parameters import (
     loadings,
 )
 from jlsm.report import page
-from jlsm.report.summary import Section, summarise_fit
+from jlsm.report.summary import summarise_fit
 from jlsm.version import __version__
 
 # Beyond this many items, rotations and tables of every parameter are neither quick nor read.
@@ -150,7 +151,7 @@ def _items(fit: Posterior, view: FactorView) -> Iterator[str]:
 
 
 def _checks(fit: Posterior, checks: Checks) -> Iterator[str]:
-    yield page.paragraph(str(checks).partition("\n\n")[0])
+    yield page.paragraph(*checks.section.lines)
     yield page.table(checks.summary)
     yield _picture(fit, "Posterior predictive checks", draw_checks, checks)
     if not checks.passed:

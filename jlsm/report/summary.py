@@ -1,46 +1,20 @@
 """A readable account of a fit, as text and as HTML."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from html import escape
 
-import pandas as pd
-
-from jlsm.core.dataset import Dataset
-from jlsm.inputs.describe import binary_codings
+from jlsm.inputs.describe import outline
+from jlsm.posterior.display import Section
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.tables.factors import communalities, present_shares
 from jlsm.posterior.tables.items import covariate_effects
 from jlsm.posterior.tables.parameters import dimension_probabilities, loadings, tie_effects
 
-_MOST_ROWS = 40
 _STOPPED = {
     "budget": "Sampling stopped at its budget.",
     "max_time": "Sampling stopped at max_time.",
     "interrupted": "Sampling was interrupted.",
 }
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading, sentences and perhaps a table."""
-
-    title: str
-    lines: tuple[str, ...]
-    table: pd.DataFrame | None = None
-
-    def text(self) -> str:
-        parts = [self.title, "-" * len(self.title), *self.lines]
-        if self.table is not None:
-            parts.append(as_text(self.table).to_string(max_rows=_MOST_ROWS))
-        return "\n".join(parts)
-
-    def html(self) -> str:
-        parts = [f"<h4>{escape(self.title)}</h4>", *(f"<p>{escape(x)}</p>" for x in self.lines)]
-        if self.table is not None:
-            parts.append(as_text(self.table).to_html(max_rows=_MOST_ROWS, border=0))
-        return "\n".join(parts)
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +41,7 @@ def _sections(fit: Posterior) -> Iterator[Section]:
     if not fit.verdict.converged:
         advice = "Do not report these results yet: extend() samples on; see diagnostics()."
         yield Section("Not converged", (*fit.verdict.problems, advice))
-    yield Section("Data", tuple(_describe_data(fit.dataset)))
+    yield Section("Data", tuple(outline(fit.dataset)))
     yield Section("Sampling", tuple(_describe_run(fit)))
     yield _dimension_section(fit)
     if fit.dimension:
@@ -111,31 +85,3 @@ def _dimension_section(fit: Posterior) -> Section:
         "Tables of factors and items use the draws with that number."
     )
     return Section("Dimension", (line,), table[table["probability"] > 0])
-
-
-def _describe_data(dataset: Dataset) -> Iterator[str]:
-    yield f"{len(dataset.nodes):,} nodes."
-    if (network := dataset.network) is not None:
-        kind, each = ("directed", 1) if network.directed else ("undirected", 2)
-        ties, unknown = (
-            network.ties.count_nonzero() // each,
-            network.missing.count_nonzero() // each,
-        )
-        yield f"{ties:,} {kind} ties, and {unknown:,} unobserved pairs."
-    if dataset.items:
-        counts = Counter(item.family for item in dataset.items)
-        families = ", ".join(f"{count:,} {family}" for family, count in counts.items())
-        yield f"{len(dataset.items):,} items ({families}), {len(dataset.answers.node):,} answers."
-        yield from binary_codings(dataset)
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """Numbers with three decimals, unless a unit such as the euro makes an estimate vanish."""
-    numbers = table.select_dtypes("float")
-    largest = numbers.abs().max(axis=1).to_numpy()
-    smallest = 0.005 if "sd" in table else 0
-    forms = [".1e" if 0 < size < smallest else "z.3f" for size in largest]
-    text = table.astype(object)
-    for name, column in numbers.items():
-        text[name] = ["" if x != x else format(x, f) for x, f in zip(column, forms, strict=True)]
-    return text

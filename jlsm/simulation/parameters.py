@@ -1,12 +1,10 @@
 """Choose the items, the covariates and the true parameters of a simulation."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import ndtr
 
 from jlsm.core.arguments import require_whole
@@ -14,7 +12,7 @@ from jlsm.core.dataset import Item, TieTerm
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.families.items import FAMILIES
-from jlsm.inputs.tables.columns import READERS
+from jlsm.inputs.formula import parse_tie_covariates
 
 _GROUPS = 3
 
@@ -26,11 +24,9 @@ def make_items(counts: Mapping[str, int], levels: int) -> tuple[Item, ...]:
         if family not in FAMILIES:
             raise ValueError(f"items has no family {family!r}. Choose from {list(FAMILIES)}.")
         require_whole(f"The number of {family} items", count, 0)
-        try:
-            _, labels = READERS[FAMILIES[family].holds](pd.Series(range(1, levels + 1)))
-        except ValueError:
-            labels = (1, 2)
-        labels = (0, 1) if len(labels) == 2 else labels
+        holds = FAMILIES[family].holds
+        labels = tuple(range(1, levels + 1)) if holds.endswith("levels") else ()
+        labels = (0, 1) if holds == "two levels" or len(labels) == 2 else labels
         items += [Item(f"y{len(items) + j + 1}", family, labels) for j in range(count)]
     return tuple(items)
 
@@ -39,18 +35,19 @@ def make_tie_terms(
     labels: list[str], columns: dict[str, np.ndarray], nodes: int, rng: np.random.Generator
 ) -> tuple[TieTerm, ...]:
     """The terms with these labels. Each column that they need is added to ``columns``."""
-    parsed: list[Any] = [re.fullmatch(r"(same|absdiff|sum)\((\w+)\)", label) for label in labels]
-    if not all(parsed):
+    try:
+        made: list[Any] = [(t.function, t.name) for (t,) in map(parse_tie_covariates, labels)]
+    except ValueError as error:
         raise ValueError(
             f'The keys of tie_effects must look like "same(group)", "absdiff(age)" or "sum(age)", '
             f"not {labels}."
-        )
-    for kind, column in (match.groups() for match in parsed):
+        ) from error
+    for kind, name in made:
         if kind == "same":
-            columns[column] = rng.integers(_GROUPS, size=nodes)
-        elif column not in columns:
-            columns[column] = rng.standard_normal(nodes)
-    return tuple(TieTerm(match[0], match[1], columns[match[2]], match[2]) for match in parsed)
+            columns[name] = rng.integers(_GROUPS, size=nodes)
+        elif name not in columns:
+            columns[name] = rng.standard_normal(nodes)
+    return tuple(TieTerm(f"{kind}({name})", kind, columns[name], name) for kind, name in made)
 
 
 def make_pair_term(label: str, nodes: int, directed: bool, rng: np.random.Generator) -> TieTerm:

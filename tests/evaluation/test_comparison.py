@@ -54,7 +54,7 @@ def test_a_constant_likelihood_is_its_own_loo_with_no_warning():
 def test_the_other_criteria_match_their_definitions():
     simulated = simulate(20, 4, 1, seed=3, network=False)
     fit = fitted(simulated, converged=False)
-    values = log_likelihood(fit)[0].reshape(400, 80)
+    values = log_likelihood(fit).reshape(400, 80)
     mean = (
         fit.sample().position.mean(axis=0) @ simulated.truth.loading.T + simulated.truth.intercept
     )

@@ -4,11 +4,10 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
+from jlsm import JLSM, Priors, simulate
 from jlsm.evaluation.held_out import area_under_curve
-from jlsm.posterior.prediction.replicates import observed
-from jlsm.simulation import simulate
 from jlsm.validation import hide, score_held_out
-from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
+from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, observed, oracle
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -72,7 +71,9 @@ def test_cross_validation_prefers_the_true_dimension_on_the_same_folds():
     assert (true.table.log_loss < none.table.log_loss)[["ties", "gaussian"]].all()
     assert true.table.auc["ties"] > none.table.auc["ties"] + 0.1
     assert len(true.by_item) == 8
-    assert "3-fold cross-validation, at dimensions 2, 2, 2" in repr(true)
+    assert list(true.folds["dimension"]) == [2, 2, 2]
+    for shown in repr(true), true._repr_html_():
+        assert f"{true.table.auc['ties']:.3f}" in shown
 
 
 @pytest.mark.parametrize("options", [{"items": 0}, {"network": False}])
@@ -86,3 +87,11 @@ def test_either_part_alone_is_validated_and_a_seed_repeats(options):
 def test_one_fold_is_refused():
     with pytest.raises(ValueError, match="folds must be a whole number of at least 2"):
         simulate(20, seed=1).model().cross_validate(1)
+
+
+def test_read_data_are_checked_against_the_priors_of_their_new_model():
+    simulated = simulate(30, 3, 1, seed=1)
+    dataset = JLSM(simulated.network, simulated.attributes, simulated.data + 500).dataset
+    assert JLSM.from_dataset(dataset).dataset is dataset
+    with pytest.raises(ValueError, match="standardize=True"):
+        JLSM.from_dataset(dataset, priors=Priors.paper())

@@ -3,10 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.fit import Fit
+from jlsm.posterior.prediction.observations import (
+    item_names,
+    observation_numbers,
+    observed_nominations,
+)
 
 FIVE = {"gaussian": 2, "binary": 2, "ordinal": 2, "nominal": 1, "count": 1}
 EVERYTHING = {
@@ -22,6 +28,17 @@ EVERYTHING = {
 
 def dataset_of(simulated, **changes):
     return simulated.model(**changes).dataset
+
+
+def observed(dataset):
+    """Tables of the observed ties and answers, in the order of their replicates."""
+    node, item = observation_numbers(dataset, "answers")
+    answers = {"node": node, "item": item_names(dataset)[item], "value": dataset.answers.value}
+    ties = observed_nominations(dataset.network).T
+    return {
+        "ties": pd.DataFrame(ties, columns=["source", "target", "value"]),
+        "answers": pd.DataFrame(answers),
+    }
 
 
 def oracle(simulated, *, shape=(2, 10), noise=0.0, dataset=None, **parts):

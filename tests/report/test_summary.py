@@ -14,7 +14,7 @@ def test_what_is_unsettled_comes_first():
     text = str(fit.summary())
     assert fit.converged is False
     assert text.startswith("Not converged")
-    assert 0 < text.index(fit.verdict.problems[0]) < text.index("30 nodes")
+    assert 0 < text.index(fit.verdict.problems[0]) < text.index("Nodes: 30")
     assert "stopped at max_time" in text
     assert f"{fit.verdict.dimension_error[2]:.3f}" in text.split("Monte Carlo error\n")[-1]
 
@@ -25,7 +25,8 @@ def test_a_converged_directed_fit():
     assert fit.converged is True
     assert "Not converged" not in text
     assert "Fixed at 2." in text
-    assert f"{fit.dataset.network.ties.sum()} directed ties, and 2 unobserved pairs" in text
+    assert f" {fit.dataset.network.ties.sum()} ties" in text
+    assert " 2 unobserved" in text
     for term, row in fit.tie_effects().iterrows():
         assert [term, *(f"{x:.3f}" for x in row)] in [line.split() for line in text.splitlines()]
 

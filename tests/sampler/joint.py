@@ -17,7 +17,8 @@ from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES
 from jlsm.families.ties.binary import pair_log_likelihood
 from jlsm.posterior.linear import item_models, pair_logits
-from jlsm.posterior.prediction.replicates import observed_nominations, replicate
+from jlsm.posterior.prediction.observations import observed_nominations
+from jlsm.posterior.prediction.replicates import replicate
 from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.gibbs.learned_priors import with_learned
 from jlsm.sampler.gibbs.update import Gibbs

@@ -1,9 +1,9 @@
 """The result of the posterior predictive checks, with flags that allow for their number."""
 
-from html import escape
-
 import numpy as np
 import pandas as pd
+
+from jlsm.posterior.display import Section
 
 LEVEL = 0.05
 # With ten checks, fewer replicates could never raise a flag at LEVEL.
@@ -82,19 +82,19 @@ class Checks:
         ).loc[self.table["check"].unique()]
 
     def __repr__(self) -> str:
-        table = self.summary.to_string(float_format="{:.3f}".format)
-        return "\n".join([self._verdict(), *self.notes, "", table])
+        return self.section.text()
 
     def _repr_html_(self) -> str:
-        text = escape(" ".join([self._verdict(), *self.notes]))
-        return f"<p>{text}</p>{self.summary.to_html(float_format='{:.3f}'.format)}"
+        return self.section.html()
 
     def _worst_first(self) -> pd.DataFrame:
         return self.table.sort_values("z", key=abs, ascending=False, kind="stable")
 
-    def _verdict(self) -> str:
+    @property
+    def section(self) -> Section:
         basis = f"{len(self.table):,} statistics against {len(self.replicated):,} replicates"
-        if self.passed:
-            return f"No misfit is flagged among {basis}."
-        names = ", ".join(self.flagged["check"].unique())
-        return f"Misfit is flagged in: {names} ({len(self.flagged):,} of {basis})."
+        verdict = f"No misfit is flagged among {basis}."
+        if not self.passed:
+            names = ", ".join(self.flagged["check"].unique())
+            verdict = f"Misfit is flagged in: {names} ({len(self.flagged):,} of {basis})."
+        return Section("", (verdict, *self.notes), self.summary)

@@ -7,7 +7,7 @@ import numpy as np
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import evenly, joined_draws
-from jlsm.posterior.linear import covariate_matrix, item_models, item_predictors, pair_logits
+from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
 
 # Of each kind, an evenly spread sample stands for the rest.
 PAIRS, ANSWERS, ITEMS = 100, 60, 60
@@ -37,11 +37,9 @@ def _of_ties(dataset: Dataset, draws: Draws) -> Named:
 def _of_items(dataset: Dataset, draws: Draws) -> Named:
     models, answers, covariates = item_models(dataset), dataset.answers, covariate_matrix(dataset)
     for entry in evenly(np.arange(len(answers.node)), ANSWERS):
-        model, node = (
-            models[np.searchsorted(answers.start, entry, "right") - 1],
-            answers.node[entry],
-        )
-        eta = item_predictors(draws, model.rows, slice(node, node + 1), covariates)[:, 0, 0]
+        model = models[np.searchsorted(answers.start, entry, "right") - 1]
+        node = answers.node[entry]
+        eta = model.parameters(draws, slice(node, node + 1))[0][:, 0, 0]
         yield f"predictor[{dataset.nodes[node]}, {model.item.name}]", eta
     position = draws.position[:, :: -(-len(dataset.nodes) // _NODES)]
     centre = np.full(position.shape[1], 1 / position.shape[1], np.float32) @ position

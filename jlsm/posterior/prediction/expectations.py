@@ -53,8 +53,8 @@ def tie_probability_matrix(draws: Draws, network: Network) -> np.ndarray:
 def expected_answers(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray | None:
     """The expected answers of these nodes, or None for an item whose levels have no mean."""
     result = np.empty(len(nodes))
-    for cells in blocks(len(nodes), model.cost(draws)):
-        expected = model.family.expected(model.item, *model.parameters(draws, nodes[cells]))
+    for cells, parameters in model.in_blocks(draws, nodes):
+        expected = model.family.expected(model.item, *parameters)
         if expected is None:
             return None
         result[cells] = expected.mean(axis=0)
@@ -64,7 +64,6 @@ def expected_answers(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.nd
 def level_probabilities(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray:
     """The probability of each level of an item, shaped (node, level)."""
     result = np.empty((len(nodes), len(model.item.levels)))
-    for cells in blocks(len(nodes), model.cost(draws)):
-        parameters = model.parameters(draws, nodes[cells])
+    for cells, parameters in model.in_blocks(draws, nodes):
         result[cells] = model.family.probabilities(model.item, *parameters).mean(axis=0).T
     return result

@@ -1,19 +1,21 @@
-"""Walk through the observed pairs of a network without holding them all."""
+"""Count and list what was observed. Pairs come in blocks, as they may be too many to hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset, Network
+from jlsm.posterior.intervals import label_index
 
 PARTS = ("ties", "answers")
 
 
 @dataclass(frozen=True)
-class Pairs:
+class ObservedPairs:
     """Pairs with ``first < second``. ``reverse`` is None unless directed; NaN is unobserved."""
 
     first: np.ndarray
@@ -27,11 +29,6 @@ class Pairs:
             return tie
         seen = ~np.isnan(np.stack([self.tie, self.reverse], axis=-1))
         return np.stack([tie, reverse], axis=-1)[..., seen]
-
-    def entries(self) -> np.ndarray:
-        """The sender, the receiver and the 0 or 1 of each observed direction, as three rows."""
-        ways = (self.first, self.second), (self.second, self.first), (self.tie, self.reverse)
-        return np.array([self.nominations(*way) for way in ways]).astype(np.int32)
 
 
 def chosen_parts(dataset: Dataset, observations: str) -> tuple[str, ...]:
@@ -53,10 +50,13 @@ def network_of(dataset: Dataset) -> Network:
     return dataset.network
 
 
-def count_pairs(network: Network) -> int:
-    """The number of unordered pairs with at least one direction observed."""
-    nodes = network.ties.shape[0]
-    return (nodes * (nodes - 1) - int(network.missing.multiply(network.missing.T).sum())) // 2
+def count_observations(dataset: Dataset, parts: tuple[str, ...]) -> int:
+    """The terms in the log-likelihood: answers, and pairs with at least one direction observed."""
+    count = len(dataset.answers.node) if "answers" in parts else 0
+    if "ties" in parts:
+        nodes, missing = len(dataset.nodes), network_of(dataset).missing
+        count += (nodes * (nodes - 1) - int(missing.multiply(missing.T).sum())) // 2
+    return count
 
 
 def count_nominations(network: Network) -> int:
@@ -65,7 +65,7 @@ def count_nominations(network: Network) -> int:
     return (nodes * (nodes - 1) - int(network.missing.sum())) // (1 if network.directed else 2)
 
 
-def observed_pairs(network: Network, entries_each: int = 1) -> Iterator[Pairs]:
+def observed_pairs(network: Network, entries_each: int = 1) -> Iterator[ObservedPairs]:
     """Blocks of observed pairs in row order, each pair taking ``entries_each`` array entries."""
     nodes = np.arange(network.ties.shape[0])
     back = network.ties.T.tocsr(), network.missing.T.tocsr()
@@ -75,9 +75,22 @@ def observed_pairs(network: Network, entries_each: int = 1) -> Iterator[Pairs]:
         kept = (nodes > nodes[rows, None]) & ~(np.isnan(tie) & np.isnan(reverse))
         first, second = np.nonzero(kept)
         if len(first):
-            yield Pairs(
+            yield ObservedPairs(
                 first + rows.start, second, tie[kept], reverse[kept] if network.directed else None
             )
+
+
+def observed_nominations(network: Network, choose: Callable | None = None) -> np.ndarray:
+    """The sender, the receiver and the 0 or 1 of every observed direction, as three rows.
+
+    ``choose`` takes the size of each block, and says which of its entries to keep.
+    """
+    found = [np.empty((3, 0), dtype=np.int32)]
+    for pairs in observed_pairs(network):
+        ways = (pairs.first, pairs.second), (pairs.second, pairs.first), (pairs.tie, pairs.reverse)
+        entries = np.array([pairs.nominations(*way) for way in ways]).astype(np.int32)
+        found.append(entries[:, choose(entries.shape[1])] if choose else entries)
+    return np.hstack(found)
 
 
 def boolean_matrix(first: np.ndarray, second: np.ndarray, like: Network) -> sparse.csr_array:
@@ -90,6 +103,20 @@ def boolean_matrix(first: np.ndarray, second: np.ndarray, like: Network) -> spar
 def answer_items(dataset: Dataset) -> np.ndarray:
     """The number of each observed answer's item."""
     return np.repeat(np.arange(len(dataset.items)), np.diff(dataset.answers.start))
+
+
+def observation_numbers(dataset: Dataset, part: str) -> tuple[np.ndarray, np.ndarray]:
+    """For each observation of one part, its node's number and its other node's or its item's."""
+    if part == "answers":
+        return dataset.answers.node, answer_items(dataset)
+    found = [(pairs.first, pairs.second) for pairs in observed_pairs(network_of(dataset))]
+    first, second = np.concatenate([np.empty((2, 0), dtype=int), *found], axis=1)
+    return first, second
+
+
+def item_names(dataset: Dataset) -> pd.Index:
+    """The names of the items."""
+    return label_index([item.name for item in dataset.items], "item")
 
 
 def _dense(ties: sparse.csr_array, missing: sparse.csr_array, rows: slice) -> np.ndarray:

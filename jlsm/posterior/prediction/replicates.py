@@ -1,10 +1,11 @@
 """Replicated data: what the model would produce at the entries that were observed."""
 
+from collections.abc import Iterator
+
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
-from jlsm.core.blocks import blocks
+from jlsm.core.blocks import blocks, side_by_side
 from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
@@ -12,52 +13,40 @@ from jlsm.families.ties.binary import simulate_pairs
 from jlsm.posterior.frame.alignment import joined_draws
 from jlsm.posterior.linear import ItemModel, block_logits, item_models, pair_logits
 from jlsm.posterior.prediction.observations import (
-    answer_items,
     boolean_matrix,
     chosen_parts,
     count_nominations,
     network_of,
     observed_pairs,
 )
-from jlsm.posterior.prediction.pointwise import item_names
-
-
-def observed(dataset: Dataset, observations: str = "all") -> dict[str, pd.DataFrame]:
-    """The observed "ties" (source, target, value) and "answers" (node, item, value).
-
-    A directed network has one row for each observed direction. An answer's value is a number in
-    the data's units, or the index of its level.
-    """
-    parts, nodes, tables = chosen_parts(dataset, observations), dataset.nodes.to_flat_index(), {}
-    if "ties" in parts:
-        network = network_of(dataset)
-        _require_room(48 * count_nominations(network), "The table of observed pairs")
-        source, target, value = observed_nominations(network)
-        tables["ties"] = pd.DataFrame(
-            {"source": nodes[source], "target": nodes[target], "value": value.astype(np.int8)}
-        )
-    if "answers" in parts:
-        answers, items = dataset.answers, item_names(dataset)[answer_items(dataset)]
-        tables["answers"] = pd.DataFrame(
-            {"node": nodes[answers.node], "item": items, "value": answers.value}
-        )
-    return tables
-
-
-def observed_nominations(network: Network) -> np.ndarray:
-    """The sender, the receiver and the 0 or 1 of every observed entry, as three rows."""
-    found = (pairs.entries() for pairs in observed_pairs(network))
-    return np.concatenate([np.empty((3, 0), dtype=np.int32), *found], axis=1)
 
 
 def replicate(
     dataset: Dataset, draws: Draws, rng: np.random.Generator, observations: str = "all"
 ) -> dict[str, np.ndarray]:
-    """One replicate of ``observed`` for each draw, as (chain, draw, observation) arrays."""
-    shape, flat = draws.dimension.shape, joined_draws(draws)
-    makers = {"ties": _replicate_ties, "answers": _replicate_answers}
-    made = {part: makers[part](dataset, flat, rng) for part in chosen_parts(dataset, observations)}
-    return {part: values.reshape(*shape, values.shape[1]) for part, values in made.items()}
+    """Each draw's replicate of the observed directions and answers: (chain, draw, observation)."""
+    shape, flat, made = draws.dimension.shape, joined_draws(draws), {}
+    for part in chosen_parts(dataset, observations):
+        ties = part == "ties"
+        count = count_nominations(network_of(dataset)) if ties else len(dataset.answers.node)
+        way_out = "Ask for fewer draws, or use check(), which keeps only summaries."
+        size = draws.dimension.size * count * (1 if ties else 8)
+        require_memory(size, f"The replicated {part}", way_out)
+        found = (_tie_blocks if ties else _answer_blocks)(dataset, flat, rng)
+        made[part] = side_by_side(found, (*shape, count), np.int8 if ties else float)
+    return made
+
+
+def _tie_blocks(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    network = network_of(dataset)
+    for pairs in observed_pairs(network, len(draws.dimension)):
+        logit, back, reciprocity = pair_logits(draws, network, pairs.first, pairs.second)
+        yield pairs.nominations(*simulate_pairs(logit, rng, back, reciprocity))
+
+
+def _answer_blocks(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> Iterator:
+    for model in item_models(dataset):
+        yield simulate_answers(model, draws, dataset.answers.of(model.number)[0], rng)
 
 
 def simulate_answers(
@@ -65,8 +54,7 @@ def simulate_answers(
 ) -> np.ndarray:
     """Answers of these nodes to one item, shaped (draw, node)."""
     values = np.empty((len(draws.dimension), len(nodes)))
-    for cells in blocks(len(nodes), model.cost(draws)):
-        parameters = model.parameters(draws, nodes[cells])
+    for cells, parameters in model.in_blocks(draws, nodes):
         values[:, cells] = model.family.simulate(model.item, *parameters, rng)
     return values
 
@@ -84,30 +72,3 @@ def simulate_network(draw: Draws, network: Network, rng: np.random.Generator) ->
             found.append(np.array(np.triu(reverse[0], 1).nonzero())[::-1] + rows.start)
     first, second = np.concatenate(found, axis=1)
     return boolean_matrix(first, second, network) > network.missing
-
-
-def _replicate_ties(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> np.ndarray:
-    network, count = network_of(dataset), len(draws.dimension)
-    _require_room(count * count_nominations(network), "The replicated ties")
-    result = np.empty((count, count_nominations(network)), dtype=np.int8)
-    done = 0
-    for pairs in observed_pairs(network, count):
-        logit, back, reciprocity = pair_logits(draws, network, pairs.first, pairs.second)
-        block = pairs.nominations(*simulate_pairs(logit, rng, back, reciprocity))
-        result[:, done : done + block.shape[1]] = block
-        done += block.shape[1]
-    return result
-
-
-def _replicate_answers(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> np.ndarray:
-    answers, count = dataset.answers, len(draws.dimension)
-    _require_room(8 * count * len(answers.node), "The replicated answers")
-    result = np.empty((count, len(answers.node)))
-    for model in item_models(dataset):
-        entries = slice(*answers.start[model.number : model.number + 2])
-        result[:, entries] = simulate_answers(model, draws, answers.node[entries], rng)
-    return result
-
-
-def _require_room(size: int, what: str) -> None:
-    require_memory(size, what, "Ask for fewer draws, or use check(), which keeps only summaries.")

@@ -6,9 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from jlsm.core.blocks import blocks
-from jlsm.core.dataset import Answers, Dataset
-from jlsm.posterior.frame.alignment import evenly, joined
+from jlsm.core.dataset import Dataset
+from jlsm.posterior.frame.alignment import evenly
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.new_positions import draw_positions
@@ -20,13 +19,10 @@ _RESCORED_NODES = 2000
 
 def reliability_table(posterior: Posterior, view: FactorView) -> pd.DataFrame:
     """One row a factor of ``view``, one column for each way of scoring that the model allows."""
-    dataset, raw = posterior.dataset, joined(posterior.draws.position)
+    dataset = posterior.dataset
     if len(view.chosen) < 2:
         raise ValueError("Reliability needs at least two draws. Sample for longer.")
-    fitted = _reliability(
-        view.place(raw[view.chosen, block])
-        for block in blocks(len(dataset.nodes), len(view.chosen) * raw.shape[-1])
-    )
+    fitted = _reliability(view.place(raw[view.chosen]) for _, raw, _ in posterior.node_blocks())
     if dataset.network is None:
         return pd.DataFrame({"without_network": fitted}, view.factors)
 
@@ -51,15 +47,7 @@ def _reliability(scores: Iterable[np.ndarray]) -> np.ndarray:
 
 def _people(dataset: Dataset, kept: np.ndarray) -> Dataset:
     """The answers and covariates of the nodes ``kept``, which are in increasing order."""
-    answers = dataset.answers
-    entries = np.flatnonzero(np.isin(answers.node, kept))
-    return Dataset(
-        nodes=dataset.nodes[kept],
-        items=dataset.items,
-        answers=Answers(
-            start=np.searchsorted(entries, answers.start),
-            node=np.searchsorted(kept, answers.node[entries]),
-            value=answers.value[entries],
-        ),
-        covariates=tuple(replace(each, values=each.values[kept]) for each in dataset.covariates),
-    )
+    answers = dataset.answers.where(np.isin(dataset.answers.node, kept))
+    answers = replace(answers, node=np.searchsorted(kept, answers.node))
+    covariates = tuple(replace(each, values=each.values[kept]) for each in dataset.covariates)
+    return replace(dataset, nodes=dataset.nodes[kept], answers=answers, covariates=covariates)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlsm.core.memory import require_memory
-from jlsm.families.items import FAMILIES, predictor_slices
+from jlsm.families.items import FAMILIES
 from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
@@ -84,13 +84,9 @@ def _covariate_draws(fit: Posterior, view: FactorView) -> tuple[np.ndarray, pd.I
 
 def _shifts(fit: Posterior, view: FactorView, total: np.ndarray, anchors: Any) -> np.ndarray:
     """Least squares of the anchors' effects on their loadings: (draw, factor, covariate)."""
-    numbers = {item.name: j for j, item in enumerate(fit.dataset.items)}
-    anchors = list(anchors) if pd.api.types.is_list_like(anchors) else [anchors]
-    if unknown := [name for name in anchors if name not in numbers]:
-        raise ValueError(f"The anchors {unknown} are not items of this fit.")
-    chosen = sorted({numbers[name] for name in anchors})
-    widths = [part.stop - part.start for part in predictor_slices(fit.dataset.items)]
-    if sum(widths[j] for j in chosen) < len(view.factors):
+    models = item_models(fit.dataset, [] if anchors is None else anchors)
+    chosen = [model.number for model in models]
+    if sum(model.width for model in models) < len(view.factors):
         raise ValueError(
             f"{len(chosen)} anchors cannot fix the shifts of {len(view.factors)} factors. "
             "Name at least one anchor item for each factor."

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from jlsm.core.blocks import blocks
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import centred_intercept, centred_sociality, joined
 from jlsm.posterior.frame.factor_view import FactorView
@@ -32,26 +31,19 @@ def dimension_probabilities(fit: Posterior) -> pd.Series:
 
 
 def positions(fit: Posterior, view: FactorView, interval: float | None = None) -> pd.DataFrame:
-    raw, nodes = joined(fit.draws.position), fit.dataset.nodes
     return pd.concat(
-        summarise(view.place(raw[view.chosen, block]), nodes[block], view.factors, interval)
-        for block in blocks(len(nodes), len(view.chosen) * raw.shape[-1])
+        summarise(view.place(position[view.chosen]), nodes, view.factors, interval)
+        for nodes, position, _ in fit.node_blocks()
     )
 
 
 def socialities(fit: Posterior, interval: float | None = None) -> pd.DataFrame:
     if fit.dataset.network is None:
         raise ValueError("This fit has no network, so its nodes have no socialities.")
-    raw, position = joined(fit.draws.sociality), joined(fit.draws.position)
-    nodes, roles = fit.dataset.nodes, pd.Index(role_names(fit.draws), name="role")
+    roles, centre = pd.Index(role_names(fit.draws), name="role"), fit.frame.centre
     return pd.concat(
-        summarise(
-            centred_sociality(raw[:, block], position[:, block], fit.frame.centre),
-            nodes[block],
-            roles,
-            interval,
-        )
-        for block in blocks(len(nodes), len(raw) * (position.shape[-1] + 1))
+        summarise(centred_sociality(sociality, position, centre), nodes, roles, interval)
+        for nodes, position, sociality in fit.node_blocks()
     )
 
 

@@ -31,13 +31,13 @@ def test_statistics_match_arviz():
 
 @pytest.fixture(scope="module")
 def fit():
-    return simulate(60, 10, dimension=1, seed=1).model().fit(seed=1, progress=False)
+    return simulate(60, 10, dimension=1, seed=1).model().fit(seed=1, n_jobs=1, progress=False)
 
 
 def with_dimensions(fit, dimensions, reached=(0, 15)):
     draws = replace(fit.draws, dimension=np.zeros_like(fit.draws.dimension) + dimensions)
-    run = replace(fit.run, continuation={"dimensions_reached": np.array(reached)})
-    return assess(fit.dataset, draws, run)
+    run = replace(fit.run, dimensions_reached=reached)
+    return assess(fit.dataset, fit.specification, draws, run)
 
 
 def test_a_dimension_that_never_moves_needs_chains_from_both_sides(fit):
@@ -54,6 +54,6 @@ def test_chains_stuck_at_different_dimensions_have_not_converged(fit):
 def test_one_chain_that_disagrees_on_an_item_is_named(fit):
     own = fit.draws.own.copy()
     own[0, :, 3] += 0.2
-    verdict = assess(fit.dataset, replace(fit.draws, own=own), fit.run)
+    verdict = assess(fit.dataset, fit.specification, replace(fit.draws, own=own), fit.run)
     assert fit.converged
     assert "residual_sd[y4]" in verdict.problems[0]

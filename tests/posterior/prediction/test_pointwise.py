@@ -5,9 +5,9 @@ from scipy import stats
 from scipy.special import expit, softmax
 
 from jlsm.posterior.prediction.pointwise import log_likelihood
-from jlsm.posterior.prediction.replicates import observed, replicate
+from jlsm.posterior.prediction.replicates import replicate
 from jlsm.simulation import simulate
-from tests.posterior.oracle import EVERYTHING, FIVE, oracle
+from tests.posterior.oracle import EVERYTHING, FIVE, observed, oracle
 
 
 @pytest.fixture(autouse=True, params=[200, 500_000])
@@ -17,7 +17,7 @@ def _block_size(request, monkeypatch):
 
 def test_directed_pairs_match_the_four_outcomes_summed_by_hand():
     simulated = simulate(14, FIVE, 2, seed=1, **EVERYTHING | {"missing_ties": 0.3})
-    values, table = log_likelihood(oracle(simulated), "ties")
+    values = oracle(simulated).to_inference_data("ties")["log_likelihood"]["pairs"]
     logit = simulated.truth.tie_logits()
     ties, missing = (
         set(map(tuple, edges.to_numpy())) for edges in (simulated.network, simulated.missing_ties)
@@ -29,7 +29,9 @@ def test_directed_pairs_match_the_four_outcomes_summed_by_hand():
         x, y = (slice(None) if way in missing else int(way in ties) for way in [(i, k), (k, i)])
         if not {(i, k), (k, i)} <= missing:
             expected[i, k] = np.log(joint[x, y].sum())
-    assert list(zip(table.node, table.other, strict=True)) == list(expected)
+    assert list(zip(values.pair_node.values, values.pair_other.values, strict=True)) == list(
+        expected
+    )
     assert_allclose(values[1, 3], list(expected.values()), atol=1e-5)
 
 
@@ -37,12 +39,13 @@ def test_gaussian_answers_are_in_the_units_of_the_data_with_offsets_and_covariat
     simulated = simulate(12, 3, 2, seed=2, missing_answers=0.2, covariate_effects={"age": 0.5})
     truth, data = simulated.truth, simulated.data
     offset = np.linspace(-1, 1, 12)
-    values, table = log_likelihood(oracle(simulated, own=np.log([2, 2, 2]), offset=offset))
+    fit = oracle(simulated, own=np.log([2, 2, 2]), offset=offset)
+    values = fit.to_inference_data(True)["log_likelihood"]["observations"]
     mean = (truth.position @ truth.loading.T + truth.intercept).add(data.age / 2 + offset, axis=0)
-    answers = table[table.part == "answers"]
-    cells = list(zip(answers.node, answers.item, strict=True))
+    answers = values[..., values.observation_item.values != ""]
+    cells = list(zip(answers.observation_node.values, answers.observation_item.values, strict=True))
     assert len(cells) == data[["y1", "y2", "y3"]].count().sum()
-    assert len(table) == 66 + len(cells)
+    assert values.shape[-1] == 66 + len(cells)
     expected = [stats.norm.logpdf(data.loc[cell], mean.loc[cell], 2) for cell in cells]
     assert_allclose(values[0, 0, 66:], expected, atol=1e-5)
 

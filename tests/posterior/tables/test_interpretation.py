@@ -133,7 +133,7 @@ def test_an_anchors_units_do_not_change_the_other_items_bias():
 
 
 def test_bad_anchors_are_explained(biased):
-    with pytest.raises(ValueError, match=r"'q9'.* not items"):
+    with pytest.raises(ValueError, match="no item 'q9'"):
         biased[0].covariate_effects(["q0", "q9"])
     with pytest.raises(ValueError, match="one anchor item for each factor"):
         biased[0].covariate_effects("q0")

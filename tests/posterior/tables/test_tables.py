@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tests.posterior.frame.test_alignment import CASES
 
 from jlsm.core import blocks
+from tests.posterior.frame.test_alignment import CASES
 from tests.posterior.synthetic import MIXED, ordinal_items, synthetic
 
 
