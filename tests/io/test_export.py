@@ -3,9 +3,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
-from tests.posterior.synthetic import synthetic
+from tests.io.test_storage import ITEMS, NODES
 from tests.posterior.frame.test_alignment import CASES, logits
-from tests.posterior.test_storage import ITEMS, NODES
+from tests.posterior.synthetic import synthetic
 
 plt.switch_backend("agg")
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from jlsm.core.dataset import Item
 from jlsm.fit import Fit
-from jlsm.report.summary import as_text
+from jlsm.posterior.display import as_text
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 
