@@ -4,6 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
+class Belief:
+    """Prints as the call that builds it."""
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={np.asarray(value).tolist()}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
 def finite(values: ArrayLike, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
     """A float copy of ``values``. None in ``shape`` allows any length."""
     array = np.array(values, dtype=float)

@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
-from jlsm.conjugate.arguments import finite, require_proper
+from jlsm.conjugate.arguments import Belief, finite, require_proper
 
 
-class DirichletMultinomial:
+class DirichletMultinomial(Belief):
     """Counts ~ Multinomial(probabilities), and probabilities ~ Dirichlet(concentration).
 
     Parameters
@@ -27,9 +28,6 @@ class DirichletMultinomial:
         if len(self.concentration) < 2 or (self.concentration < 0).any():
             raise ValueError("concentration needs at least two numbers, none of them negative.")
 
-    def __repr__(self) -> str:
-        return f"DirichletMultinomial(concentration={self.concentration.tolist()})"
-
     def update(self, counts: ArrayLike) -> "DirichletMultinomial":
         """The posterior after observing ``counts``, one a category, in the prior's order."""
         counts = finite(counts, "counts", self.concentration.shape)
@@ -45,22 +43,16 @@ class DirichletMultinomial:
 
     def probabilities(self) -> Any:
         """The joint distribution of the probabilities, a ``scipy.stats.dirichlet``."""
-        from scipy import stats
-
-        return stats.dirichlet(self._proper())
+        return scipy.stats.dirichlet(self._proper())
 
     def probability_marginal(self, category: int) -> Any:
         """The distribution of the probability at one index, a ``scipy.stats.beta``."""
-        from scipy import stats
-
         concentration = self._proper()
-        return stats.beta(concentration[category], np.delete(concentration, category).sum())
+        return scipy.stats.beta(concentration[category], np.delete(concentration, category).sum())
 
     def predictive(self, trials: int = 1) -> Any:
         """The counts in ``trials`` new observations, a ``scipy.stats.dirichlet_multinomial``."""
-        from scipy import stats
-
-        return stats.dirichlet_multinomial(self._proper(), trials)
+        return scipy.stats.dirichlet_multinomial(self._proper(), trials)
 
     def _proper(self) -> np.ndarray:
         require_proper(bool(self.concentration.all()), "a count above zero in every category")

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
-from jlsm.conjugate.arguments import covariance_matrix, finite, require_proper
+from jlsm.conjugate.arguments import Belief, covariance_matrix, finite, require_proper
 
 
-class NormalKnownCovariance:
+class NormalKnownCovariance(Belief):
     """Rows ~ N(unknown mean, covariance), and that mean ~ N(mean, mean_covariance).
 
     Parameters
@@ -30,19 +31,10 @@ class NormalKnownCovariance:
         self, mean: ArrayLike, mean_covariance: ArrayLike | None, covariance: ArrayLike
     ) -> None:
         self.mean = finite(mean, "mean", (None,))
+        if mean_covariance is not None:
+            mean_covariance = covariance_matrix(mean_covariance, "mean_covariance", len(self.mean))
+        self.mean_covariance = mean_covariance
         self.covariance = covariance_matrix(covariance, "covariance", len(self.mean))
-        self.mean_covariance = (
-            None
-            if mean_covariance is None
-            else covariance_matrix(mean_covariance, "mean_covariance", len(self.mean))
-        )
-
-    def __repr__(self) -> str:
-        uncertainty = None if self.mean_covariance is None else self.mean_covariance.tolist()
-        return (
-            f"NormalKnownCovariance(mean={self.mean.tolist()}, mean_covariance={uncertainty}, "
-            f"covariance={self.covariance.tolist()})"
-        )
 
     @classmethod
     def noninformative(cls, covariance: ArrayLike) -> "NormalKnownCovariance":
@@ -74,7 +66,9 @@ class NormalKnownCovariance:
     def mean_marginal(self, indices: Sequence[int] | None = None) -> Any:
         """The ``scipy.stats.multivariate_normal`` of the mean, or of its entries at ``indices``."""
         kept = np.arange(len(self.mean)) if indices is None else self._entries(indices)
-        return _normal(self.mean[kept], self._uncertainty()[np.ix_(kept, kept)])
+        return scipy.stats.multivariate_normal(
+            self.mean[kept], self._uncertainty()[np.ix_(kept, kept)]
+        )
 
     def mean_conditional(self, given: Mapping[int, float]) -> Any:
         """The distribution of the other entries of the mean, in order, given {index: value}."""
@@ -92,7 +86,7 @@ class NormalKnownCovariance:
         values = finite(list(given.values()), "given", (None,))
         across = covariance[np.ix_(known, others)]
         slopes = np.linalg.solve(covariance[np.ix_(known, known)], across).T
-        return _normal(
+        return scipy.stats.multivariate_normal(
             self.mean[others] + slopes @ (values - self.mean[known]),
             covariance[np.ix_(others, others)] - slopes @ across,
         )
@@ -108,9 +102,3 @@ class NormalKnownCovariance:
     def _uncertainty(self) -> np.ndarray:
         require_proper(self.mean_covariance is not None, "at least one row")
         return np.asarray(self.mean_covariance)
-
-
-def _normal(mean: np.ndarray, covariance: np.ndarray) -> Any:
-    from scipy import stats
-
-    return stats.multivariate_normal(mean, covariance)

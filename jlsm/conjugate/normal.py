@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
 from jlsm.conjugate.arguments import finite, require_proper
@@ -68,22 +69,18 @@ class NormalInverseChiSquared:
 
     def variance_marginal(self) -> Any:
         """The distribution of the variance, a ``scipy.stats.invgamma``."""
-        from scipy import stats
-
         self._require_proper()
         half = self.degrees_of_freedom / 2
-        return stats.invgamma(half, scale=half * self.variance)
+        return scipy.stats.invgamma(half, scale=half * self.variance)
 
     def predictive(self) -> Any:
         """The distribution of a new value, a ``scipy.stats.t``."""
         return self._student(observations=1)
 
     def _student(self, observations: int) -> Any:
-        from scipy import stats
-
         self._require_proper()
         scale = np.sqrt(self.variance * (observations + 1 / self.count))
-        return stats.t(self.degrees_of_freedom, self.mean, scale)
+        return scipy.stats.t(self.degrees_of_freedom, self.mean, scale)
 
     def _require_proper(self) -> None:
         proper = min(self.count, self.degrees_of_freedom, self.variance) > 0

@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 
-from jlsm.conjugate.arguments import covariance_matrix, finite, require_proper
+from jlsm.conjugate.arguments import Belief, covariance_matrix, finite, require_proper
 
 
-class NormalInverseWishart:
+class NormalInverseWishart(Belief):
     """covariance ~ InverseWishart(degrees_of_freedom, scale), and mean ~ N(mean, covariance/count).
 
     The precision is then Wishart with the inverse of ``scale``, so this is also the
@@ -42,12 +43,6 @@ class NormalInverseWishart:
         self.count = float(count)
         self.degrees_of_freedom = float(degrees_of_freedom)
         self.scale = covariance_matrix(scale, "scale", len(self.mean), allow_singular=True)
-
-    def __repr__(self) -> str:
-        return (
-            f"NormalInverseWishart(mean={self.mean.tolist()}, count={self.count}, "
-            f"degrees_of_freedom={self.degrees_of_freedom}, scale={self.scale.tolist()})"
-        )
 
     @classmethod
     def noninformative(cls, size: int) -> "NormalInverseWishart":
@@ -94,22 +89,18 @@ class NormalInverseWishart:
 
     def covariance_marginal(self) -> Any:
         """The distribution of the covariance, a ``scipy.stats.invwishart``."""
-        from scipy import stats
-
         self._scale_root()
-        return stats.invwishart(self.degrees_of_freedom, self.scale)
+        return scipy.stats.invwishart(self.degrees_of_freedom, self.scale)
 
     def predictive(self) -> Any:
         """The distribution of a new row, a ``scipy.stats.multivariate_t``."""
         return self._student(observations=1)
 
     def _student(self, observations: int) -> Any:
-        from scipy import stats
-
         self._scale_root()
         freedom = self.degrees_of_freedom - len(self.mean) + 1
         shape = self.scale * (observations + 1 / self.count) / freedom
-        return stats.multivariate_t(self.mean, shape, df=freedom)
+        return scipy.stats.multivariate_t(self.mean, shape, df=freedom)
 
     def _scale_root(self) -> np.ndarray:
         """A square root of ``scale``, or an error if the distribution is improper."""

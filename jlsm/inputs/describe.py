@@ -9,7 +9,6 @@ import numpy as np
 from jlsm.core.dataset import Dataset, Item, Network
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.labels import counted, listing
-from jlsm.inputs.tables.columns import READERS, read_ordered_levels, read_two_levels
 
 _MOST_LINES = 60
 _RULES = {
@@ -125,10 +124,10 @@ def _coding(dataset: Dataset, group: list[int]) -> str:
     values = np.concatenate([dataset.answers.of(place)[1] for place in group])
     if not item.levels:
         return f"from {values.min():g} to {values.max():g}" if values.size else ""
-    read = READERS[FAMILIES[item.family].holds]
-    if read is read_two_levels:
+    holds = FAMILIES[item.family].holds
+    if holds == "two levels":
         text = "0, 1" if repr(item.levels) == "(0, 1)" else _keying(item.levels)
-    elif read is read_ordered_levels:
+    elif holds == "ordered levels":
         text = " < ".join(map(repr, item.levels))
     else:
         text = listing(item.levels, most=20)

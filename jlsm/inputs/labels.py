@@ -3,7 +3,7 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -65,6 +65,13 @@ def distinct(values: pd.Series | pd.Index) -> tuple[np.ndarray, list[Any]]:
             f"Column {values.name!r} holds lists or other collections. Give one value a cell."
         ) from error
     return codes, [plain(v) for v in found.to_numpy()] if found.dtype == "f4" else found.tolist()
+
+
+def as_numbers(values: np.ndarray, levels: Sequence[Any]) -> np.ndarray:
+    """Coded answers, with levels that are numbers standing for themselves."""
+    if not levels or any(isinstance(level, str) for level in levels):
+        return values
+    return np.array(levels, dtype=float)[values.astype(int)]
 
 
 def is_blank(values: pd.Series | pd.Index) -> np.ndarray:

@@ -14,18 +14,13 @@ from jlsm.inputs.answers.items import answered, stack_answers
 from jlsm.inputs.covariates.of_nodes import refuse_gaps
 from jlsm.inputs.covariates.of_pairs import extend_pair_term
 from jlsm.inputs.labels import listing
-from jlsm.inputs.networks.doubts import refuse_codes_that_are_ids
+from jlsm.inputs.networks.doubts import refuse_codes_that_are_ids, refuse_ids_as_header
 from jlsm.inputs.networks.forms import names_columns, read_form_in
-from jlsm.inputs.networks.matching import (
-    apply_rule,
-    read_nominations,
-    refuse_ids_as_header,
-    require_no_direction,
-)
+from jlsm.inputs.networks.matching import apply_rule, read_nominations, require_no_direction
 from jlsm.inputs.networks.matrices import read_labelled_matrix
 from jlsm.inputs.networks.nominations import Nominations, pair_matrix
 from jlsm.inputs.tables.columns import READERS, code_levels, level_key, read_groups, read_numbers
-from jlsm.inputs.tables.ids import Roster, as_index, group_ids, infer_id_column, require_table
+from jlsm.inputs.tables.ids import Roster, as_index, infer_id_column, is_among, require_table
 from jlsm.inputs.tables.missing import blank_out, refuse_undeclared_codes
 from jlsm.inputs.tables.table import LongTable, Table, reopen
 
@@ -131,8 +126,7 @@ def _refuse_new_items(dataset: Dataset, table: LongTable, fitted: set[Any]) -> N
     """Items that the formula left out may come again; any other is likely a misspelling."""
     others = as_index(name for name in table.items.labels if name not in fitted)
     if len(others) and dataset.table is not None and dataset.reading is not None:
-        seen = Roster(group_ids(dataset.table[dataset.reading["item"]])[1])
-        others = others[seen.locate(others) < 0]
+        others = others[~is_among(others, dataset.table[dataset.reading["item"]])]
     if len(others):
         raise ValueError(
             f"data has items that were not fitted: {listing(others)}. Correct or drop those rows."

@@ -102,7 +102,7 @@ def test_tie_terms_share_the_fitted_codes():
         (NEW.drop(columns="q"), BLOCK, "lacks the fitted items 'q'.*empty column"),
         (NEW[["id"]], None, "lacks the fitted items"),
         (NEW.assign(id=[1, 9]), edges((9, 2)), "ids of their own, but 1"),
-        (NEW, edges((8, 77)), "not in the fit or in data: 77"),
+        (NEW, edges((8, 77)), "not in.*: 77"),
         (NEW, edges((8, 1), (1, 8), (9, 2)), "fit's ties are undirected"),
         (NEW, np.zeros((3, 2)), r"shape \(2, 3\), not \(3, 2\)"),
     ],

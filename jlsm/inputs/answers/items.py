@@ -8,34 +8,21 @@ import pandas as pd
 
 from jlsm.core.dataset import Answers, Item, Network
 from jlsm.families.items import FAMILIES
-from jlsm.inputs.answers.linkage import refuse_unlinked
-from jlsm.inputs.answers.nonanswers import refuse_nonanswers
-from jlsm.inputs.answers.normality import refuse_skewed_scales, refuse_wild_values
-from jlsm.inputs.answers.redundancy import refuse_copies, refuse_totals
+from jlsm.inputs.answers import linkage, nonanswers, normality, redundancy
 from jlsm.inputs.answers.sample import Sample
 from jlsm.inputs.labels import listing, plain
-from jlsm.inputs.tables.columns import (
-    READERS,
-    Coded,
-    read_groups,
-    read_ordered_levels,
-    read_two_levels,
-)
-from jlsm.inputs.tables.missing import (
-    blank_out,
-    refuse_codes_beside_a_scale,
-    refuse_undeclared_codes,
-)
+from jlsm.inputs.tables import missing
+from jlsm.inputs.tables.columns import READERS, Coded, read_groups
 from jlsm.inputs.tables.polarity import is_arbitrary, refuse_unkeyed_scales
 from jlsm.inputs.tables.table import Table
 
 
 def read_column(column: pd.Series, codes: list[Any] | None, read: Any, levels: Any) -> Coded:
     """Read a column without its missing codes, and refuse codes that were not declared."""
-    values, labels = read(blank_out(column, codes), levels)
+    values, labels = read(missing.blank_out(column, codes), levels)
     if levels is None and codes != []:
-        refuse_undeclared_codes(column.name, values, labels)
-        refuse_codes_beside_a_scale(column.name, values, labels, read is read_groups)
+        missing.refuse_undeclared_codes(column.name, values, labels)
+        missing.refuse_codes_beside_a_scale(column.name, values, labels, read is read_groups)
     return values, labels
 
 
@@ -45,16 +32,18 @@ def read_items(
     """Read each wanted (name, family, declared levels)."""
     items: list[Item] = []
     observed, empty, constant = [], [], []
-    arbitrary, labelled = {}, []
+    arbitrary, labelled, unchecked = {}, [], []
     columns = table.item_columns([name for name, _, _ in wanted])
     for (name, family, declared), (nodes, column) in zip(wanted, columns, strict=True):
-        read, codes = READERS[FAMILIES[family].holds], table.item_codes(name)
-        values, levels = read_column(column, codes, read, declared)
+        holds, codes = FAMILIES[family].holds, table.item_codes(name)
+        values, levels = read_column(column, codes, READERS[holds], declared)
         if declared is None and any(isinstance(level, str) for level in levels):
-            if read is read_two_levels and is_arbitrary(column, levels):
+            if holds == "two levels" and is_arbitrary(column, levels):
                 arbitrary[name] = levels
-            elif read is read_ordered_levels and codes != []:
+            elif holds == "ordered levels" and codes != []:
                 labelled.append(len(items))
+        elif declared is None and codes != [] and holds in ("numbers", "ordered levels"):
+            unchecked.append(len(items))
         observed.append(answered(nodes, values))
         values = observed[-1][1]
         if not values.size:
@@ -65,8 +54,9 @@ def read_items(
     _refuse_uninformative(empty, constant, table.item is not None)
     refuse_unkeyed_scales(arbitrary)
     answers = stack_answers(observed)
+    nonanswers.refuse_shared_codes(items, unchecked, answers)
     if labelled:
-        refuse_nonanswers(items, labelled, Sample(items, answers))
+        nonanswers.refuse_nonanswers(items, labelled, Sample(items, answers))
     return tuple(items), answers
 
 
@@ -82,13 +72,13 @@ def refuse_misleading(
         return
     sample = Sample(items, answers)
     if "non-normal" not in allowed:
-        refuse_wild_values(items, answers, nodes)
-        refuse_skewed_scales(items, answers, sample)
+        normality.refuse_wild_values(items, answers, nodes)
+        normality.refuse_skewed_scales(items, answers, sample)
     if "redundant" not in allowed:
-        refuse_copies(items, answers)
-        refuse_totals(items, sample)
+        redundancy.refuse_copies(items, answers)
+        redundancy.refuse_totals(items, sample)
     if "unlinked" not in allowed:
-        refuse_unlinked(items, answers, network, len(nodes))
+        linkage.refuse_unlinked(items, answers, network, len(nodes))
 
 
 def answered(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,14 +95,8 @@ def stack_answers(observed: Iterable[tuple[np.ndarray, np.ndarray]]) -> Answers:
 
 
 def _refuse_uninformative(empty: list[Hashable], constant: list[Hashable], long: bool) -> None:
-    problems = [
-        f"{problem}: {listing(names, most=200)}."
-        for problem, names in (
-            ("These columns are empty", empty),
-            ("These columns are constant", constant),
-        )
-        if names
-    ]
+    kinds = {"empty": empty, "constant": constant}.items()
+    problems = [f"These columns are {kind}: {listing(some, 200)}." for kind, some in kinds if some]
     if problems:
         drop = (
             "data[data.groupby(item)[answer].transform('nunique') > 1]"

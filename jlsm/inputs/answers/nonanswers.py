@@ -1,4 +1,4 @@
-"""Labels such as "Refused", which Stata and SPSS files put at the end of an ordered scale."""
+"""Codes and labels such as "Refused" that stand at the end of several items' scale."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from jlsm.core.dataset import Item
+from jlsm.core.dataset import Answers, Item
 from jlsm.inputs.answers.sample import Sample
-from jlsm.inputs.labels import fold, listing
+from jlsm.inputs.labels import as_numbers, fold, listing
+from jlsm.inputs.tables.missing import refuse_codes_beside_a_scale
 
 # For labels that too few people chose for their other answers to tell.
 _CUSTOMARY = re.compile(
@@ -18,6 +19,18 @@ _CUSTOMARY = re.compile(
     r"|can.?t (choose|say)|prefer not to \w+)( ?[/(,].*)?"
 )
 _MOST_COMPARED = 100
+
+
+def refuse_shared_codes(items: Sequence[Item], places: Sequence[int], answers: Answers) -> None:
+    """Pool items that end in one value: together they show a gap that each is too short for."""
+    pools: dict[float, dict[int, np.ndarray]] = {}
+    for place in places[:_MOST_COMPARED]:
+        values = as_numbers(answers.of(place)[1], items[place].levels)
+        for end in {values.min(), values.max()} & {7, 8, 9, -1}:
+            pools.setdefault(end, {})[place] = values
+    for pool in pools.values():
+        if len(pool) >= 3:
+            refuse_codes_beside_a_scale(items[min(pool)].name, np.concatenate([*pool.values()]), ())
 
 
 def refuse_nonanswers(items: Sequence[Item], places: Sequence[int], sample: Sample) -> None:

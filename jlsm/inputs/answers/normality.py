@@ -18,6 +18,10 @@ _WILD_ALONE = ((12, 0.4), (20, 0.1))
 _WILD_TOGETHER = (7, 0.1)
 _FEWEST_SKEWED = 3
 _MOST_COMPARED = 100
+_WILD = (
+    "In Gaussian items, wild values distort the loadings and can add a factor. Correct them, list "
+    f"them in missing_values, or use continuous(), which resists them. {insisting('non-normal')}"
+)
 
 
 def refuse_wild_values(items: Sequence[Item], answers: Answers, nodes: pd.Index) -> None:
@@ -34,26 +38,28 @@ def refuse_wild_values(items: Sequence[Item], answers: Answers, nodes: pd.Index)
             raise ValueError(
                 f"Column {item.name!r} has {listing(map(clean, values[far]))} at id "
                 f"{listing(nodes[people[far]])}, far outside its other values ({rest.min():g} to "
-                f"{rest.max():g}). {_wild_advice()}"
+                f"{rest.max():g}). {_WILD}"
             )
         for person, value in zip(people[far], values[far], strict=True):
             other, theirs = earlier.setdefault(person, (item, value))
             if other is not item:
                 raise ValueError(
                     f"Columns {other.name!r} and {item.name!r} have {theirs:g} and {value:g} at id "
-                    f"{listing(nodes[[person]])}, far outside their other values. {_wild_advice()}"
+                    f"{listing(nodes[[person]])}, far outside their other values. {_WILD}"
                 )
 
 
 def refuse_skewed_scales(items: Sequence[Item], answers: Answers, sample: Sample) -> None:
     """Refuse several skewed items that go together. Their relations are curved."""
-    skews = {}
+    skews, beyond_chance = {}, set()
     for place in _gaussian(items, answers):
         values = answers.of(place)[1]
         # A short scale has no tail, so it takes more skew to do the same harm.
         limit = 1 if len(np.unique(values[:1000])) <= FEW_LEVELS else 0.7
-        if (skew := _skewness(values)) > limit + 3 / np.sqrt(len(values)):
+        if (skew := _skewness(values)) > limit:
             skews[place] = skew
+        if skew > limit + 3 / np.sqrt(len(values)):
+            beyond_chance.add(place)
     if len(skews) < _FEWEST_SKEWED:
         return
     places = np.array(list(skews)[:_MOST_COMPARED])
@@ -63,7 +69,7 @@ def refuse_skewed_scales(items: Sequence[Item], answers: Answers, sample: Sample
     related = abs(table.corr().to_numpy()) > np.maximum(0.2, chance)
     group = connected_components(related, directed=False)[1]
     scale = places[group == np.bincount(group).argmax()]
-    if len(scale) >= _FEWEST_SKEWED:
+    if len(beyond_chance & {*scale}) >= _FEWEST_SKEWED or len(scale) >= 2 * _FEWEST_SKEWED:
         raise ValueError(
             f"Columns {listing(items[place].name for place in scale)} go together and are strongly "
             f"skewed (skewness up to {max(skews[place] for place in scale):.1f} in size). As "
@@ -107,11 +113,3 @@ def _skewness(values: np.ndarray) -> float:
     if np.ptp(values) == 0:
         return 0.0
     return abs(float((((values - values.mean()) / values.std()) ** 3).mean()))
-
-
-def _wild_advice() -> str:
-    return (
-        "In Gaussian items, wild values distort the loadings and can add a factor. Correct them, "
-        "list them in missing_values, or use continuous(), which they do not move. "
-        f"{insisting('non-normal')}"
-    )

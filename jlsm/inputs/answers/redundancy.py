@@ -1,6 +1,6 @@
 """Items that were computed from other items, and so would count the same answers twice."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
@@ -90,7 +90,9 @@ def _relation(total: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.nda
     weights, left = min((_regress(total, fill) for fill in fills), key=lambda fit: fit[1].var())
     if left.var() > 0.2 * total.var():
         return None
-    for chosen in _shortlists(weights):
+    # Gaps blur the weights, so several cuts between parts and bystanders are tried.
+    for cut in (0.5, 0.25, 0.1, 0.001):
+        chosen = np.flatnonzero(weights > cut * weights.max())
         parts = others[:, chosen]
         complete = ~np.isnan(parts).any(axis=1)
         if _telling(total[complete]) >= _FEWEST_TELLING + len(chosen):
@@ -102,11 +104,6 @@ def _relation(total: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.nda
         if _is_sum_or_mean(total, np.nansum(parts, axis=1), count):
             return chosen, np.zeros(len(chosen))
     return None
-
-
-def _shortlists(weights: np.ndarray) -> Iterator[np.ndarray]:
-    """Gaps blur the weights, so several cuts between parts and bystanders are tried."""
-    return (np.flatnonzero(weights > cut * weights.max()) for cut in (0.5, 0.25, 0.1, 0.001))
 
 
 def _regress(total: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,12 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from jlsm.core.dataset import Answers, Item
+from jlsm.inputs.labels import as_numbers
 
 _MOST_PEOPLE = 2000
 
 
 class Sample:
-    """The answers of the people who gave most. Levels that are numbers stand for themselves."""
+    """The answers of the people who gave most."""
 
     def __init__(self, items: Sequence[Item], answers: Answers) -> None:
         given = np.bincount(answers.node)
@@ -25,9 +26,8 @@ class Sample:
         self.people = len(chosen)
         self.answers = Answers(start, row[answers.node[kept]], answers.value[kept])
         for place, item in enumerate(items):
-            if item.levels and not any(isinstance(level, str) for level in item.levels):
-                values = self.answers.of(place)[1]
-                values[:] = np.array(item.levels, dtype=float)[values.astype(int)]
+            values = self.answers.of(place)[1]
+            values[:] = as_numbers(values, item.levels)
 
     def dense(self, places: Sequence[int] | np.ndarray) -> np.ndarray:
         """People by these items, with NaN for no answer."""

@@ -9,15 +9,8 @@ import pandas as pd
 from jlsm.core.dataset import Covariate, TieTerm
 from jlsm.inputs.answers.items import read_column
 from jlsm.inputs.labels import clean, counted, distinct, listing, plain
-from jlsm.inputs.tables.columns import (
-    FEW_LEVELS,
-    Coded,
-    read_groups,
-    read_numbers,
-    read_unordered_levels,
-    refuse_commas,
-    refuse_times,
-)
+from jlsm.inputs.tables import columns
+from jlsm.inputs.tables.columns import Coded, read_groups, read_numbers, read_unordered_levels
 from jlsm.inputs.tables.table import Table
 
 
@@ -77,9 +70,9 @@ def _read_numbers_or_levels(column: pd.Series, levels: Any) -> Coded:
     found = [value for value in map(clean, distinct(column)[1]) if value is not None]
     text = [value for value in found if isinstance(value, str | bool)]
     words = [value for value in text if isinstance(value, str)]
-    refuse_commas(column, words)
-    if len(words) > FEW_LEVELS:
-        refuse_times(column, words)
+    columns.refuse_commas(column, words)
+    if len(words) > columns.FEW_LEVELS:
+        columns.refuse_times(column, words)
     if text and len(text) < len(found):
         raise ValueError(
             f"The covariate {column.name!r} mixes numbers with {listing(text)}. Correct those "

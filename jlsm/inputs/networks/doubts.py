@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from jlsm.core.dataset import Answers
 from jlsm.inputs.allowances import insisting
-from jlsm.inputs.labels import counted, listing, plain, tidy
+from jlsm.inputs.labels import clean, counted, listing, plain, tidy
 from jlsm.inputs.networks.nominations import Nominations
 from jlsm.inputs.tables.ids import Roster, id_key
 from jlsm.inputs.tables.table import Table
@@ -39,6 +39,31 @@ def refuse_shifted_ids(given: Nominations, table: Table) -> None:
             f"numbers from 0 to {rows.max()}, so each tie could go to the wrong person. Name the "
             "column of ids with id=. If the first row is person 1, pass "
             "data.set_axis(data.index + 1). If it is person 0, pass data.rename_axis('node')."
+        )
+
+
+def refuse_ids_as_header(given: Nominations, roster: Roster) -> None:
+    """Refuse an edge list whose first tie was read as its column names."""
+    if len(given.header) < 2 or given.header == ("0", "1"):
+        return
+    numbers = all(isinstance(clean(name), int) for name in given.header)
+    if numbers or (roster.locate(pd.Index(given.header)) >= 0).any():
+        raise ValueError(
+            f"The edge list's columns are called {listing(given.header)}, which look like ids. If "
+            "the file has no header, read it with header=None. Otherwise call them source and "
+            "target."
+        )
+
+
+def refuse_form_without_ids(given: Nominations, size: int) -> None:
+    """Refuse two columns of nominations, one row a person, that were taken for an edge list."""
+    senders = given.ties[0]
+    in_runs = np.count_nonzero(np.diff(senders)) < len(np.unique(senders))
+    if given.form == "edge list" and given.rows == size >= 12 and not in_runs:
+        raise ValueError(
+            f"network has {size:,} rows, one for each node, so its columns may all be nominations. "
+            "If so, put the nominators' ids before them. If each row is a tie, call its ends "
+            "source and target."
         )
 
 
@@ -114,3 +139,22 @@ def refuse_absent_people(
             "form, unanswered, as if absent. If their nominations are unknown, pass "
             f"missing_ties=[{listing(ids, 200)}]. If they truly named nobody, pass missing_ties=[]."
         )
+
+
+def account_for_absentees(
+    given: Nominations, nodes: pd.Index, place: np.ndarray, silent: np.ndarray
+) -> list[str]:
+    """A note on nodes that the network does not mention. A matrix must have them all."""
+    absent = nodes[np.setdiff1d(np.arange(len(nodes)), np.union1d(place, silent))]
+    if absent.empty:
+        return []
+    if given.form == "matrix":
+        raise ValueError(
+            f"data has {counted(len(absent), 'node')} that the matrix lacks: {listing(absent)}. "
+            "List them in missing_ties if their ties are unknown, add rows and columns of 0 if "
+            "they have none, or drop them from data."
+        )
+    return [
+        f"Nodes of data that are not in the {given.form} are kept as isolates: {listing(absent)}. "
+        "If their ties are unknown, list them in missing_ties."
+    ]

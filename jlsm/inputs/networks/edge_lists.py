@@ -43,10 +43,13 @@ def split_ends(frame: pd.DataFrame, argument: str) -> tuple[pd.DataFrame, pd.Dat
                 f"{argument} needs two columns of ids, but has {listing(frame.columns) or 'none'}. "
                 "Check sep= and the header row in pandas.read_csv."
             )
-        misplaced = (
-            "source" in names[ends[1] :] or "target" in names[: ends[1]] + names[ends[1] + 1 :]
-        )
-        if misplaced or any(names[at] in WEIGHTS for at in ends) or _has_rival(frame, places):
+        before, after = names[: ends[1]], names[ends[1] :]
+        misplaced = "source" in after or "target" in before + after[1:]
+        if (
+            misplaced
+            or {before[ends[0]], after[0]} & {*WEIGHTS}
+            or _has_rival(frame.iloc[:, places])
+        ):
             raise ValueError(
                 f"Cannot tell which columns of {argument} hold the ids: {listing(frame.columns)}. "
                 "Call them source and target."
@@ -65,14 +68,17 @@ def read_edge_list(frame: pd.DataFrame, missing: MissingCodes) -> Nominations:
             f"The edge list has a target but no source in rows {listing(frame.index[lost])}. "
             "Fill in the source, or drop the rows."
         )
-    notes = [f"Ties run from column {ends.columns[0]!r} to {ends.columns[1]!r}."]
-    if named_ends(frame):
-        notes = []
+    header: tuple[str, ...] = ()
+    notes, rows = [], 0
+    if not named_ends(frame):
+        notes.append(f"Ties run from column {ends.columns[0]!r} to {ends.columns[1]!r}.")
+        header, rows = tuple(name for name in ends.columns if isinstance(name, str)), len(frame)
     if lone := int(((pairs[0] >= 0) & (pairs[1] < 0)).sum()):
         notes.append(f"The edge list has no target in {counted(lone, 'row')}, read as no tie.")
     complete = (pairs >= 0).all(axis=0)
-    header = () if named_ends(frame) else tuple(c for c in ends.columns if isinstance(c, str))
-    listed = Nominations("edge list", ids, pairs[:, complete], header=header, notes=tuple(notes))
+    listed = Nominations(
+        "edge list", ids, pairs[:, complete], rows=rows, header=header, notes=tuple(notes)
+    )
     insist = f"If every row is a tie, pass network[{[*map(plain, ends.columns)]}]."
     return read_edge_values(listed, others[complete], missing, insist)
 
@@ -129,20 +135,26 @@ def _lowered(frame: pd.DataFrame) -> list[str]:
     return [tidy(label).casefold() for label in frame.columns]
 
 
-def _has_rival(frame: pd.DataFrame, places: list[int]) -> bool:
-    """Whether two other columns share far more values than the first two, as two ends would."""
-    if len(places) == 2:
+def _has_rival(frame: pd.DataFrame) -> bool:
+    """Whether two other columns share more values than the first two, as two ends would."""
+    if frame.shape[1] == 2:
         return False
-    sample = frame.iloc[:: len(frame) // 50_000 + 1]
-    first, second = (_keys(sample.iloc[:, at]) for at in places[:2])
-    shared = len(first & second)
-    if shared >= max(10, len(first | second) / 2):
-        return False
-    columns = [first, second, *(_keys(sample.iloc[:, at]) for at in places[2:])]
-    return any(
-        len(one & other) > max(2 * shared, 0.3 * len(one | other), 2)
-        for one, other in combinations(columns, 2)
-    )
+    cells = [column for _, column in frame.iloc[:: len(frame) // 50_000 + 1].items()]
+    keys = [*map(_keys, cells)]
+    shared = len(keys[0] & keys[1])
+    weak = shared < max(10, len(keys[0] | keys[1]) / 2)
+
+    def loops(one: int, other: int) -> int:
+        return int((cells[one].astype(str) == cells[other].astype(str)).sum())
+
+    for one, other in combinations(range(len(keys)), 2):
+        common, union = len(keys[one] & keys[other]), len(keys[one] | keys[other])
+        if weak and common > max(2 * shared, 0.3 * union, 2):
+            return True
+        # In a small group counts pass for ids, but by chance they tie some nodes to themselves.
+        if one < 2 and common > max(shared, 0.8 * union) and loops(one, other) <= loops(0, 1):
+            return True
+    return False
 
 
 def _keys(column: pd.Series) -> set[Any]:

@@ -13,10 +13,12 @@ from jlsm.inputs.labels import clean, counted, distinct, fold, listing, plain, t
 from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
 from jlsm.inputs.tables.columns import read_numbers
 from jlsm.inputs.tables.missing import MissingCodes, blank_out
+from jlsm.inputs.tables.polarity import YES
 
 WEIGHTS = ("weight", "weights", "value", "tie", "strength")
 # SIENA's codes for missing, impossible and forced ties, and those of questionnaires.
 _CODES = (9, 10, 11, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
+_SIGNS = [{"+", "-"}, {"pos", "neg"}, {"positive", "negative"}, {"like", "dislike"}]
 # A column with more values than this dates events, and does not name waves or relations.
 _MOST_LAYERS = 20
 
@@ -37,7 +39,7 @@ def read_edge_values(
         weight[~loops], notes = _read_weight(
             columns.iloc[~loops, place], listed, ~loops, missing, insist
         )
-    rows = _Rows(listed.ties[:, ~loops], len(listed.ids), weight[~loops] > 0)  # type: ignore[arg-type]
+    rows = _Rows(listed.ties[:, ~loops], int(listed.ties.max(initial=0)) + 1, weight[~loops] > 0)
     unused: list[Hashable] = []
     for at, (label, column) in enumerate(columns[~loops].items()):
         try:
@@ -91,13 +93,10 @@ def _read_weight(
             f"it came from a matrix with NaN, pass that matrix. {insist}"
         )
     top = values[~coded].max(initial=0)
-    doubtful = []
-    if codes is None:
-        doubtful = _stray_codes(values)
-    elif missing.everywhere:  # A code meant for the answers may be a real weight.
+    doubtful = _stray_codes(values) if codes is None or missing.everywhere else []
+    if missing.everywhere:  # A code meant for the answers may be a real weight.
         used = map(clean, column[coded].unique())
-        doubtful = [code for code in used if not isinstance(code, str) and 0 <= code <= top + 1]
-        doubtful += _stray_codes(values)
+        doubtful += [code for code in used if not isinstance(code, str) and 0 <= code <= top + 1]
     if doubtful:
         raise ValueError(
             f"The network's {name!r} has {listing(doubtful)}, which may be weights or codes for "
@@ -145,9 +144,8 @@ class _Values:
 
 
 def _signed(values: _Values, tied: np.ndarray) -> str | None:
-    if (values.numbers[tied] < 0).any() or (
-        len(values.found) <= 3 and {"+", "-"} <= {*values.found}
-    ):
+    few = set(values.found) if len(values.found) <= 3 else set()
+    if (values.numbers[tied] < 0).any() or any(signs <= few for signs in _SIGNS):
         return "has negative values, which may mean dislike. Keep only the rows that are ties."
     return None
 
@@ -155,7 +153,8 @@ def _signed(values: _Values, tied: np.ndarray) -> str | None:
 def _tie_like(values: _Values) -> str | None:
     """Why a column that is not called weight may yet tell which rows are ties."""
     few = set(values.found) if len(values.found) <= 5 else set()
-    if (values.numbers == 0).any() or "no" in few or {"y", "n"} <= few:
+    words = {value for value in few if isinstance(value, str)}
+    if (values.numbers == 0).any() or "no" in few or (words & YES and len(words) in (2, 3)):
         return (
             "has zeros or noes, which may mean no tie. If so, call it weight, with 1 for a tie "
             "and 0 for none."

@@ -8,22 +8,10 @@ from scipy import sparse
 
 from jlsm.core.dataset import Answers, Network
 from jlsm.core.limits import require_within
-from jlsm.inputs.labels import clean, counted, listing
-from jlsm.inputs.networks.doubts import (
-    refuse_absent_people,
-    refuse_codes_that_are_ids,
-    refuse_shifted_ids,
-    refuse_two_modes,
-)
-from jlsm.inputs.networks.edge_lists import (
-    is_graph,
-    read_edge_list,
-    read_graph,
-    refuse_backward_names,
-)
+from jlsm.inputs.labels import counted, listing
+from jlsm.inputs.networks import doubts, edge_lists, matrices
 from jlsm.inputs.networks.forms import read_form
 from jlsm.inputs.networks.layouts import as_form
-from jlsm.inputs.networks.matrices import is_matrix, read_array, read_labelled_matrix
 from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
 from jlsm.inputs.networks.pair_lists import read_missing_ties
 from jlsm.inputs.tables.ids import Roster, group_ids, id_key
@@ -42,14 +30,15 @@ def read_nominations(
 ) -> Nominations:
     """Read any form of network, or with ``fitted`` the ties of new people to those nodes."""
     if isinstance(network, pd.DataFrame):
-        if is_matrix(network):
-            return read_labelled_matrix(network, square=fitted is None)
-        form = as_form(network, missing, fitted)
-        return read_edge_list(network, missing) if form is None else read_form(form, missing)
-    if is_graph(network):
-        return read_graph(network, missing, allowed)
+        if matrices.is_matrix(network):
+            return matrices.read_labelled_matrix(network, square=fitted is None)
+        if (form := as_form(network, missing, fitted)) is not None:
+            return read_form(form, missing)
+        return edge_lists.read_edge_list(network, missing)
+    if edge_lists.is_graph(network):
+        return edge_lists.read_graph(network, missing, allowed)
     if isinstance(network, np.ndarray) or sparse.issparse(network):
-        return read_array(network)
+        return matrices.read_array(network)
     raise TypeError(
         "network must be an edge-list or adjacency DataFrame, a NumPy or SciPy matrix, a networkx "
         f"graph or a pattern of columns of data, not {type(network).__name__}. Read a file with "
@@ -88,15 +77,16 @@ def read_network(
     nodes, size = table.nodes, len(table.nodes)
     require_within(size, "nodes in a network", "The model", "Fit a part of the network.")
     roster = Roster(nodes)
-    refuse_shifted_ids(given, table)
-    refuse_codes_that_are_ids(given, roster)
+    doubts.refuse_shifted_ids(given, table)
+    doubts.refuse_codes_that_are_ids(given, roster)
     place = _match(given, roster)
+    doubts.refuse_form_without_ids(given, size)
     hidden_pairs, silent = read_missing_ties(roster, missing_ties)
-    notes = [*given.notes, *_account_for_absentees(given, nodes, place, silent)]
+    notes = [*given.notes, *doubts.account_for_absentees(given, nodes, place, silent)]
     pairs = place[given.ties]
     named, unknown = pair_matrix(pairs, size), pair_matrix(place[given.unknown], size)
     if "two-mode" not in allowed:
-        refuse_two_modes(given, named, nodes)
+        doubts.refuse_two_modes(given, named, nodes)
     loops = int((pairs[0] == pairs[1]).sum())
     if loops:
         notes.append(f"Ties of a node to itself are left out ({loops:,}).")
@@ -117,7 +107,7 @@ def read_network(
         require_no_direction(given, nodes, named > missing, absent > missing, unknown > hidden)
     if missing_ties is None:
         one_way = rule is not None and given.form != "graph"
-        refuse_absent_people(given, place, nodes, answers, one_way)
+        doubts.refuse_absent_people(given, place, nodes, answers, one_way)
     # Keeping a half-seen pair only when the seen half settles it would keep ties and lose
     # non-ties (or the reverse), which biases socialities. So the whole pair is unobserved.
     if overruled := named.multiply(missing).nnz:
@@ -146,7 +136,7 @@ def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) ->
                 "ties='directed' needs directions, but the graph is undirected. Give a DiGraph, "
                 "or leave ties out."
             )
-        refuse_backward_names(given)
+        edge_lists.refuse_backward_names(given)
         return named
     return named.multiply(named.T) if rule == "both" and given.form != "graph" else named + named.T
 
@@ -182,19 +172,6 @@ def require_no_direction(
         )
 
 
-def refuse_ids_as_header(given: Nominations, roster: Roster) -> None:
-    """Refuse an edge list whose first tie was read as its column names."""
-    if len(given.header) < 2 or given.header == ("0", "1"):
-        return
-    numbers = all(isinstance(clean(name), int) for name in given.header)
-    if numbers or (roster.locate(pd.Index(given.header)) >= 0).any():
-        raise ValueError(
-            f"The edge list's columns are called {listing(given.header)}, which look like ids. If "
-            "the file has no header, read it with header=None. Otherwise call them source and "
-            "target."
-        )
-
-
 def _match(given: Nominations, roster: Roster) -> np.ndarray:
     """The place among the nodes of each of the network's ids."""
     size = len(roster.ids)
@@ -206,8 +183,8 @@ def _match(given: Nominations, roster: Roster) -> np.ndarray:
             )
         return np.arange(size)
     if given.form == "matrix":
-        _require_same_labels(given.ids[: given.rows], given.ids[given.rows :])
-    refuse_ids_as_header(given, roster)
+        matrices.require_same_labels(given.ids[: given.rows], given.ids[given.rows :])
+    doubts.refuse_ids_as_header(given, roster)
     place = roster.locate(given.ids)
     if (place >= 0).all():
         return place
@@ -230,36 +207,6 @@ def _match(given: Nominations, roster: Roster) -> np.ndarray:
         "from the network. If the ids are in a column of data, name it with id=."
         + (" A code for nobody goes in missing_values." if given.form == "nomination form" else "")
     )
-
-
-def _require_same_labels(rows: pd.Index, columns: pd.Index) -> None:
-    only_rows = rows[Roster(group_ids(columns)[1]).locate(rows) < 0]
-    only_columns = columns[Roster(group_ids(rows)[1]).locate(columns) < 0]
-    if len(only_rows) or len(only_columns):
-        raise ValueError(
-            "network is read as an adjacency matrix, but its rows and columns have different ids. "
-            f"Only in rows: {listing(only_rows) or 'none'}. Only in columns: "
-            f"{listing(only_columns) or 'none'}. Give every node a row and a column, with NaN for "
-            "unknown ties. If it is an edge list, call its columns source and target."
-        )
-
-
-def _account_for_absentees(
-    given: Nominations, nodes: pd.Index, place: np.ndarray, silent: np.ndarray
-) -> list[str]:
-    absent = nodes[np.setdiff1d(np.arange(len(nodes)), np.union1d(place, silent))]
-    if absent.empty:
-        return []
-    if given.form == "matrix":
-        raise ValueError(
-            f"data has {counted(len(absent), 'node')} that the matrix lacks: {listing(absent)}. "
-            "List them in missing_ties if their ties are unknown, add rows and columns of 0 if "
-            "they have none, or drop them from data."
-        )
-    return [
-        f"Nodes of data that are not in the {given.form} are kept as isolates: {listing(absent)}. "
-        "If their ties are unknown, list them in missing_ties."
-    ]
 
 
 def _rows_of(nodes: np.ndarray, size: int) -> sparse.csr_array:

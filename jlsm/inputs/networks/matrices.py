@@ -11,7 +11,7 @@ from jlsm.inputs.labels import clean, is_blank, listing, tidy
 from jlsm.inputs.networks.edge_lists import named_ends
 from jlsm.inputs.networks.nominations import Nominations
 from jlsm.inputs.tables.columns import read_numbers
-from jlsm.inputs.tables.ids import Roster, as_index, group_ids
+from jlsm.inputs.tables.ids import Roster, as_index, group_ids, is_among
 
 _AS_EDGE_LIST = "If it is an edge list, give a DataFrame with columns source and target."
 
@@ -45,13 +45,13 @@ def label_rows(frame: pd.DataFrame, square: bool = True) -> tuple[pd.DataFrame, 
     frame = frame.loc[:, ~np.array(padding, dtype=bool)]
     notes: tuple[str, ...] = ()
     if _is_numbered(frame.index) and frame.shape[1] > 1:
-        first = frame.iloc[:, 0]
+        first, is_square = frame.iloc[:, 0], square and len(frame) == frame.shape[1]
         called_id = tidy(first.name).casefold() in ("unnamed: 0", "id")
         if called_id or (
             not _only_ties(first.to_frame()) and _mostly_among(frame.columns[1:], first)
         ):
             frame = frame.iloc[:, 1:].set_axis(pd.Index(first).rename(None))
-        elif square and len(frame) == frame.shape[1] and not _all_among(frame.columns, frame.index):
+        elif is_square and not is_among(frame.columns, frame.index).all():
             frame = frame.set_axis(frame.columns)
             notes = ("The matrix has no row labels, so its rows follow its columns.",)
     blank = is_blank(frame.index.to_flat_index())
@@ -92,12 +92,12 @@ def require_square(matrix: Any, argument: str) -> int:
 def read_array(matrix: Any) -> Nominations:
     """Read a NumPy or SciPy sparse matrix."""
     size = require_square(matrix, "network")
-    cells = sparse.coo_array(matrix, copy=True) if sparse.issparse(matrix) else None
-    if cells is None:
-        pairs, values = _nonzero(numbers_of(matrix, "network"))
-    else:
+    if sparse.issparse(matrix):
+        cells = sparse.coo_array(matrix, copy=True)
         cells.sum_duplicates()
         pairs, values = np.array(cells.coords, dtype=np.int64), cells.data
+    else:
+        pairs, values = _nonzero(matrix)
     ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
     _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
     return Nominations("matrix", None, ties, unknown=unknown, rows=size)
@@ -113,7 +113,7 @@ def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
     if cells.dtype == object:  # The diagonal often holds a dash or an x.
         cells = cells.copy()
         cells[own_column >= 0, own_column[own_column >= 0]] = 0
-    pairs, values = _nonzero(numbers_of(cells, "network"))
+    pairs, values = _nonzero(cells)
     diagonal = own_column[pairs[0]] == pairs[1]
     pairs[1] += len(rows)
     ties, unknown = _classify(pairs, values, diagonal)
@@ -139,7 +139,20 @@ def matrix_labels(frame: pd.DataFrame, argument: str) -> tuple[pd.Index, pd.Inde
     return found[0], found[1]
 
 
-def _nonzero(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def require_same_labels(rows: pd.Index, columns: pd.Index) -> None:
+    """Refuse a matrix whose rows and columns are of different nodes."""
+    only_rows, only_columns = rows[~is_among(rows, columns)], columns[~is_among(columns, rows)]
+    if len(only_rows) or len(only_columns):
+        raise ValueError(
+            "network is read as an adjacency matrix, but its rows and columns have different ids. "
+            f"Only in rows: {listing(only_rows) or 'none'}. Only in columns: "
+            f"{listing(only_columns) or 'none'}. Give every node a row and a column, with NaN for "
+            "unknown ties. If it is an edge list, call its columns source and target."
+        )
+
+
+def _nonzero(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
+    values = numbers_of(matrix, "network")
     where = np.nonzero(values)
     return np.array(where), values[where]
 
@@ -182,13 +195,5 @@ def _only_ties(frame: pd.DataFrame) -> bool:
     return bool(seen - {None})
 
 
-def _share_among(labels: pd.Index, ids: pd.Index | pd.Series) -> float:
-    return float((Roster(group_ids(ids)[1]).locate(labels) >= 0).mean())
-
-
 def _mostly_among(labels: pd.Index, ids: pd.Index | pd.Series) -> bool:
-    return 2 * len(labels) > len(ids) and _share_among(labels, ids) > 0.5
-
-
-def _all_among(labels: pd.Index, ids: pd.Index) -> bool:
-    return _share_among(labels, ids) == 1
+    return 2 * len(labels) > len(ids) and bool(is_among(labels, ids).mean() > 0.5)

@@ -31,7 +31,8 @@ class Nominations:
 
     ``absent`` are the pairs listed with a weight of 0, and ``unknown`` those with NaN or a code.
     The ``ids`` of a matrix are its ``rows`` row labels and then its column labels. A matrix without
-    labels has None, and its pairs are row numbers.
+    labels has None, and its pairs are row numbers. An edge list has its ``header`` and ``rows``
+    only if its ends were not found by name.
 
     A form has rows for its ``respondents``, of whom the ``declined`` gave only codes for no answer.
     ``codes`` are those that it held and that were declared for all columns alike. ``columns`` are

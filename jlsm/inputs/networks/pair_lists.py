@@ -60,9 +60,9 @@ def _locate_pairs(roster: Roster, pairs: Any, argument: str) -> np.ndarray:
             raise ValueError(f"{wrong_form} It looks like a matrix.")
         frame = split_ends(pairs, argument)[0]
         ends = [frame.iloc[:, 0], frame.iloc[:, 1]]
+    elif not pd.api.types.is_list_like(pairs):
+        raise TypeError(wrong_form)
     else:
-        if not pd.api.types.is_list_like(pairs):
-            raise TypeError(wrong_form)
         pairs = list(pairs)
         if not all(pd.api.types.is_list_like(pair) and len(pair) == 2 for pair in pairs):
             raise ValueError(wrong_form)

@@ -23,6 +23,7 @@ _TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|-?\d+ days?)([ T,].*)?")
 # Up to this many values of any kind may be meant as categories.
 FEW_LEVELS = 10
 _OR_MISSING = "If a value means no answer, list it in missing_values."
+_MEASURED = "gaussian() or continuous()"
 _DECLARE = f"Correct the value, or declare it in levels=. {_OR_MISSING}"
 
 
@@ -56,7 +57,7 @@ def read_counts(column: pd.Series, levels: Sequence[Any] | None = None) -> Coded
     if wrong.size:
         raise ValueError(
             f"Column {column.name!r} must hold counts (0, 1, 2, ...), but has "
-            f"{listing(map(clean, wrong))}. {_OR_MISSING} Measurements go in gaussian()."
+            f"{listing(map(clean, wrong))}. {_OR_MISSING} Otherwise use {_MEASURED}."
         )
     return values, ()
 
@@ -117,9 +118,7 @@ def read_groups(column: pd.Series, levels: Sequence[Any] | None = None) -> Coded
 
 def code_levels(column: pd.Series, levels: Sequence[Any], advice: str = _DECLARE) -> Coded:
     """Code a column by the given levels, and refuse any other value."""
-    require_within(
-        len(levels), "levels", f"Column {column.name!r}", "Merge levels, or use gaussian()."
-    )
+    require_within(len(levels), "levels", f"Column {column.name!r}", f"Merge, or use {_MEASURED}.")
     return _code(column, [clean(level) for level in levels], advice)
 
 
@@ -187,8 +186,9 @@ def _levels_in_use(column: pd.Series) -> list[Any]:
     """The commonest spelling of each value: in a Categorical's order, or else sorted."""
     codes, found = _cleaned(column)
     uses = np.bincount(codes[codes >= 0], minlength=len(found)).tolist()
-    by_use = sorted(zip(uses, found, strict=True), key=_preference)
-    spelling = {fold(value): value for _, value in by_use if value is not None}
+    # Of equally common spellings the plainest wins, whatever the order of the rows.
+    rank = [(n, -len(ascii(v)), str(v), v) for n, v in zip(uses, found, strict=True)]
+    spelling = {fold(v): v for *_, v in sorted(rank, key=lambda r: r[:3]) if v is not None}
     _refuse_infinite(column, np.array([key for key in spelling if isinstance(key, float)]))
     if categories := _categories(column):
         return [spelling[key] for key in map(fold, categories) if key in spelling]
@@ -198,12 +198,6 @@ def _levels_in_use(column: pd.Series) -> list[Any]:
             "it in missing_values. If it is a real level, make the column a Categorical."
         )
     return [spelling[key] for key in sorted(spelling, key=lambda k: (isinstance(k, str), k))]
-
-
-def _preference(counted: tuple[int, Any]) -> tuple[int, int, str]:
-    """Of equally common spellings the plainest wins, whatever the order of the rows."""
-    uses, value = counted
-    return uses, -len(ascii(value)), str(value)
 
 
 def _refuse_infinite(column: pd.Series, values: np.ndarray) -> None:
@@ -229,7 +223,7 @@ def _refuse_continuous(column: pd.Series, levels: Sequence[Any], most_whole: flo
     if len(levels) > (most_whole if halves else 10):
         raise ValueError(
             f"Column {column.name!r} has {len(levels):,} distinct numbers, so it looks continuous. "
-            "Use gaussian() or count(). If each number is a category, declare them in levels=."
+            f"Use count(), {_MEASURED}. If each number is a category, declare them in levels=."
         )
 
 

@@ -124,6 +124,11 @@ class Roster:
         return places
 
 
+def is_among(labels: pd.Series | pd.Index, ids: pd.Series | pd.Index) -> np.ndarray:
+    """Which labels are among ``ids``, which may repeat."""
+    return Roster(group_ids(ids)[1]).locate(labels) >= 0
+
+
 def require_table(data: Any) -> None:
     """Refuse anything but a DataFrame with one level of column names."""
     if not isinstance(data, pd.DataFrame):
@@ -186,14 +191,13 @@ def infer_id_column(data: pd.DataFrame, network_ids: pd.Index) -> Hashable:
     """
     if data.index.name is not None or data.index.dtype.kind not in "iu" or network_ids.empty:
         return None
-    by_index = Roster(group_ids(data.index)[1]).locate(network_ids)
-    index_fits = (by_index >= 0).all()
+    index_fits = is_among(network_ids, data.index).all()
     called_id = [label for label in data.columns if tidy(label).casefold() == "id"]
     rivals = [
         label
         for label, column in data.items()
         if _share_held(column, network_ids) >= (0.5 if label in called_id else 1)
-        and not _same_ids(column, data.index)
+        and [*map(id_key, column)] != data.index.tolist()
     ]
     if rivals and index_fits:
         raise ValueError(
@@ -220,7 +224,3 @@ def _share_held(column: pd.Series, wanted: pd.Index) -> float:
         return 0
     unique = len(ids) == (codes >= 0).sum()
     return float((Roster(ids).locate(wanted) >= 0).mean()) if unique else 0
-
-
-def _same_ids(column: pd.Series, index: pd.Index) -> bool:
-    return all(a == b for a, b in zip(map(id_key, column), index, strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jlsm.inputs.labels import clean, distinct, fold, listing, plain, tidy
+from jlsm.inputs.labels import as_numbers, clean, distinct, fold, listing, plain, tidy
 
 _NINES = [10**digits - 1 for digits in range(2, 10)]
 _OTHER_CODES = [66, 77, 88, 96, 97, 98, 666, 777, 888, 996, 997, 998, 7777, 8888, 9997, 9998]
@@ -94,11 +94,9 @@ def refuse_codes_beside_a_scale(
     name: Hashable, values: np.ndarray, levels: tuple[Any, ...], groups: bool = False
 ) -> None:
     """Refuse a 7, 8 or 9 that a gap parts from a short scale, or small negatives before a 1."""
-    values = values[~np.isnan(values)]
-    if levels:
-        if any(isinstance(level, str) for level in levels):
-            return
-        values = np.array(levels, dtype=float)[values.astype(int)]
+    if any(isinstance(level, str) for level in levels):
+        return
+    values = as_numbers(values[~np.isnan(values)], levels)
     if not values.size or abs(values).max() > 9 or (values % 1).any():
         return
     uses = np.bincount(values.astype(int) + 9)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from jlsm.inputs.labels import fold, listing
 
-_YES = {True, "yes", "y", "t", "ja", "oui", "si", "sí", "sim", "是"}
+YES = {True, "yes", "y", "t", "ja", "oui", "si", "sí", "sim", "是"}
 _NO = {False, "no", "none", "never", "wrong", "fail", "failed", "absent"}
 _NEGATION = r"(not?|non|never|un|in|im|il|ir|dis|nicht|pas|não|不|没|未|无|非)[ _-]?"
 # Neither sex is more of anything, so either may count as 1.
@@ -19,9 +19,9 @@ _FEWEST_IN_A_SCALE = 3
 def order_two_labels(column: pd.Series, labels: Sequence[Any]) -> list[Any]:
     """The labels with the affirming one last, or as they come if neither affirms."""
     first, second = labels
-    if fold(second) in _YES or not _affirms(first, second):
+    if fold(second) in YES or not _affirms(first, second):
         return [first, second]
-    if fold(first) not in _YES and getattr(column.dtype, "ordered", False):
+    if fold(first) not in YES and getattr(column.dtype, "ordered", False):
         raise ValueError(
             f"Column {column.name!r} is a Categorical that puts {second!r} above {first!r}, "
             f"against what the words say. {_say_which(second, first)}"
@@ -57,7 +57,7 @@ def refuse_unkeyed_scales(arbitrary: Mapping[Hashable, Sequence[Any]]) -> None:
 
 def _affirms(label: Any, other: Any) -> bool:
     label, other = fold(label), fold(other)
-    if label in _YES or (other in _NO and label not in _NO):
+    if label in YES or (other in _NO and label not in _NO):
         return True
     return re.fullmatch(_NEGATION + re.escape(str(label)), str(other)) is not None
 

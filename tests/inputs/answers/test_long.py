@@ -62,7 +62,7 @@ def test_items_left_out_are_noted():
     ("data", "options", "message"),
     [
         (pd.concat([LONG, LONG.iloc[[5]]]), {}, r"repeats 1 .*\('b', 'q2'\)"),
-        (LONG.assign(age=range(16)), {}, "'age' must have one value a person.*'d'"),
+        (LONG.assign(age=range(16)), {}, "'age'.*one value.*'d'"),
         (LONG.replace({"item": {"y": None}}), {}, "an answer but no 'item' in rows 0, 2"),
         (LONG.replace({"item": {"q2": "Q1"}}), {}, "differ only in case"),
         (LONG, {"formula": "ordinal(mod)"}, "no such 'item' value. Did you mean 'mood'"),

@@ -234,3 +234,25 @@ def test_public_feature_tables_are_read(shared, name):
     data = pd.read_csv(shared / "data" / name / "nodes.csv", index_col="id")
     data = data.loc[:, data.nunique() > 1]
     assert len(read("binary('*')", data).items) == data.shape[1]
+
+
+@pytest.mark.parametrize(("family", "code"), [("ordinal", 8), ("gaussian", 7), ("gaussian", -1)])
+def test_a_code_too_rare_in_any_one_item_shows_in_the_scale(family, code):
+    ratings = pd.DataFrame(np.random.default_rng(3).integers(1, 6, (30, 8))).add_prefix("q")
+    gaps = np.eye(30, 8, dtype=bool)
+    formula, coded = f"{family}('q*')", ratings.mask(gaps, code)
+    with pytest.raises(ValueError, match=rf"missing_values=\[{code}\]"):
+        jlsm.JLSM(None, formula, coded)
+    declared = jlsm.JLSM(None, formula, coded, missing_values=[code]).dataset
+    clean = jlsm.JLSM(None, formula, ratings.mask(gaps)).dataset
+    assert np.array_equal(declared.answers.value, clean.answers.value)
+
+
+@pytest.mark.parametrize("loading", [0.5, 0.9])
+def test_a_scale_of_mildly_log_normal_items(loading):
+    rng = np.random.default_rng(4)
+    for _ in range(10):
+        noise = np.sqrt(1 - loading**2) * rng.normal(size=(300, 8))
+        data = pd.DataFrame(np.exp(0.5 * (loading * rng.normal(size=(300, 1)) + noise)))
+        with pytest.raises(ValueError, match=r"skewed.*continuous\(\)"):
+            jlsm.JLSM(None, "gaussian('*')", data)

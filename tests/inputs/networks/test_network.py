@@ -131,7 +131,7 @@ def test_the_printed_model_says_what_was_done(form, note):
         (pd.DataFrame(FULL.to_numpy()), r"share almost no ids.*to_numpy"),
         (np.zeros((4, 4)), "4 rows and data has 5"),
         (np.array(PAIRS), "square matrix.*source and target"),
-        (edges([*PAIRS, (7, 12)]), "1 node with no row in data: 12"),
+        (edges([*PAIRS, (7, 12)]), "1 node.*no row.*12"),
         (edges([("a", "b")]), "share almost no ids"),
         (edges([(None, 8)]), "target but no source"),
         (edges([(2.0**60, 8)]), "lost digits"),

@@ -232,7 +232,7 @@ def test_nomination_columns_give_the_ties(network, data, options):
     ("network", "data", "options", "message"),
     [
         ("pals*", SURVEY, {}, "matches no column"),
-        ("pal*", SURVEY.assign(palate=IDS % 5 + 1), {}, "'palate' does not seem to hold ids"),
+        ("pal*", SURVEY.assign(palate=IDS % 5 + 1), {}, "but 'palate'.*ids"),
         ("*l?", SURVEY.join(NUMBERED.add_prefix("no")), {}, "two series"),
         ("pal*", SURVEY.fillna(99), {}, "name 99 more than once"),
         ("pal*", SURVEY.fillna({"pal3": 99}), {}, "99.*code for nobody"),
@@ -292,3 +292,36 @@ def test_simulated_people_without_answers_or_ties_are_not_absent():
     network = survey.network[(survey.network != first).all(axis=1)]
     data = survey.data.drop(first).reindex(survey.data.index)
     assert survey.model(network=network, data=data).dataset.network.missing.nnz == 0
+
+
+@pytest.mark.parametrize("labels", [("ja", "nein"), ("Like", "Dislike"), ("positive", "negative")])
+def test_words_that_mark_some_listed_pairs_as_no_tie(labels):
+    listed = pd.concat([EDGES.assign(said=labels[0]), ROSTER[~TIED][::20].assign(said=labels[1])])
+    with pytest.raises(ValueError, match="'said'"):
+        read(listed)
+    assert_array_equal(ties(listed[listed.said == labels[0]]), TRUTH)
+
+
+def test_kinds_of_tie_are_all_ties():
+    assert_array_equal(
+        ties(EDGES.assign(kind=np.resize(["formal", "informal"], len(EDGES)))), TRUTH
+    )
+
+
+def test_two_full_nomination_columns_without_ids():
+    form = pd.DataFrame(np.random.default_rng(2).choice(IDS, (SIZE, 2)), columns=["pal1", "pal2"])
+    with pytest.raises(ValueError, match="nominators' ids"):
+        read(form)
+    clean = ties(as_edges(form.set_axis(IDS)))
+    assert_array_equal(ties(form.set_axis(PEOPLE.index).reset_index()), clean)
+    assert ties(form.set_axis(["source", "target"], axis=1)).any()
+
+
+@pytest.mark.parametrize("size", [16, 20, 24])
+def test_counts_that_pass_for_ids_in_a_small_group(size):
+    rng = np.random.default_rng(size)
+    listed = ROSTER[(size >= ROSTER).all(axis=1)].sample(4 * size, random_state=rng)
+    named = listed.set_axis(["von", "nach"], axis=1).assign(mal=rng.integers(1, 13, len(listed)))
+    assert_array_equal(ties(named, PEOPLE[:size]), ties(listed, PEOPLE[:size]))
+    with pytest.raises(ValueError, match="source and target"):
+        read(named[["mal", "von", "nach"]], PEOPLE[:size])
