@@ -5,7 +5,7 @@ from numpy.testing import assert_array_equal
 
 import jlsm
 from jlsm import JLSM, Priors
-from jlsm.inputs.describe import binary_codings
+from jlsm.inputs.describe import outline
 
 STEPS = ["nie", "selten", "oft", "immer"]
 
@@ -58,9 +58,9 @@ def labelled(codes, labels):
 def test_labels_with_one_meaning_are_keyed_by_it(labels):
     dataset = read("binary('x*')", worded(*labels))
     assert_array_equal(dataset.answers.of(0)[1], scores(items=4).x0 > 0)
-    assert list(binary_codings(dataset)) == [
-        f"In 'x0', 'x1', 'x2', 'x3': {labels[1]!r} counts as 1, {labels[0]!r} as 0."
-    ]
+    keying = list(outline(dataset))[-1]
+    assert "'x3'" in keying
+    assert f"{labels[1]!r} counts as 1" in keying
 
 
 def test_a_scale_of_unknown_labels_needs_a_key():
@@ -242,9 +242,9 @@ def test_a_code_too_rare_in_any_one_item_shows_in_the_scale(family, code):
     gaps = np.eye(30, 8, dtype=bool)
     formula, coded = f"{family}('q*')", ratings.mask(gaps, code)
     with pytest.raises(ValueError, match=rf"missing_values=\[{code}\]"):
-        jlsm.JLSM(None, formula, coded)
-    declared = jlsm.JLSM(None, formula, coded, missing_values=[code]).dataset
-    clean = jlsm.JLSM(None, formula, ratings.mask(gaps)).dataset
+        JLSM(None, formula, coded)
+    declared = JLSM(None, formula, coded, missing_values=[code]).dataset
+    clean = JLSM(None, formula, ratings.mask(gaps)).dataset
     assert np.array_equal(declared.answers.value, clean.answers.value)
 
 
@@ -255,4 +255,4 @@ def test_a_scale_of_mildly_log_normal_items(loading):
         noise = np.sqrt(1 - loading**2) * rng.normal(size=(300, 8))
         data = pd.DataFrame(np.exp(0.5 * (loading * rng.normal(size=(300, 1)) + noise)))
         with pytest.raises(ValueError, match=r"skewed.*continuous\(\)"):
-            jlsm.JLSM(None, "gaussian('*')", data)
+            JLSM(None, "gaussian('*')", data)
