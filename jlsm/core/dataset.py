@@ -56,7 +56,7 @@ class TieTerm:
     """
 
     label: str
-    kind: Literal["same", "absdiff", "sum", "matrix"]
+    kind: Literal["same", "absdiff", "sum", "matrix", "sender", "receiver"]
     values: np.ndarray
     column: Hashable = None
     levels: tuple[Any, ...] = ()
@@ -90,6 +90,18 @@ class Covariate:
 
 
 @dataclass(frozen=True)
+class Trait:
+    """A named trait. ``items`` and ``regressors`` are places in those of the dataset.
+
+    Its first item loads positively.
+    """
+
+    name: str
+    items: tuple[int, ...]
+    regressors: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Everything that a model was given, in the order of ``nodes``.
 
@@ -106,3 +118,5 @@ class Dataset:
     table: pd.DataFrame | None = None
     reading: dict[str, Any] | None = None
     notes: tuple[str, ...] = ()
+    traits: tuple[Trait, ...] = ()
+    regressors: tuple[Covariate, ...] = ()

@@ -17,6 +17,10 @@ AXES: dict[str, tuple[str, ...]] = {
     "sociality": ("node", "role"),
     "reciprocity": ("single",),
     "tie_effect": ("term",),
+    "similarity": ("trait",),
+    "popularity": ("role", "trait"),
+    "curvature": ("role", "trait"),
+    "position_slope": ("factor", "regressor"),
     "position_mean": ("factor",),
     "position_covariance": ("factor", "other_factor"),
     "sociality_mean": ("role",),
@@ -44,6 +48,11 @@ class Draws:
     matrix factorisation. ``own`` is unconstrained, and cut up by ``families.items.own_slices``.
     There is one role, or sender and receiver. The means, variances and covariances are the prior
     of a new node, or of a new item of matrix factorisation.
+
+    Named traits θ have unit variance, come before the factors, and do not count in the dimension.
+    In the tie logit, each one's product is multiplied by its ``similarity``. The prior mean of a
+    sociality gains ``popularity·θ + curvature·(θ² − 1)``. That of a position gains
+    ``position_slope·x`` for the regressors x, and its covariance is the one given x.
     """
 
     dimension: np.ndarray
@@ -56,6 +65,10 @@ class Draws:
     sociality: np.ndarray
     reciprocity: np.ndarray
     tie_effect: np.ndarray
+    similarity: np.ndarray
+    popularity: np.ndarray
+    curvature: np.ndarray
+    position_slope: np.ndarray
     position_mean: np.ndarray
     position_covariance: np.ndarray
     sociality_mean: np.ndarray

@@ -35,11 +35,15 @@ class Priors:
         from sending a factor to infinity. None for no such factor.
     loading_variance
         A fixed prior variance for all loadings, in place of a learned one for each factor.
+    trait_loading_variance, trait_effect_variance
+        Normal priors around zero for loadings on named traits, and for their effects on ties.
+    coupling_variance
+        The same for the slopes of unnamed factors on traits, in units of the factor's own spread.
     sociality_variance
         A fixed prior variance of socialities around zero, in place of a learned mean and variance.
     intercept_variance, effect_variance
         Normal priors around zero, for intercepts and the mean sociality, and for the effects
-        of covariates. Numeric covariates are standardised for this.
+        of covariates and regressors. Numeric covariates are standardised for this.
     reciprocity_variance
         A normal prior around zero. 0 makes the two directions of a pair independent.
     residual_shape, residual_scale
@@ -67,6 +71,9 @@ class Priors:
     item_scale: float | None = None
     strength_ceiling: float | None = 10.0
     loading_variance: float | None = None
+    trait_loading_variance: float = 4.0
+    trait_effect_variance: float = 1.0
+    coupling_variance: float = 0.5
     sociality_variance: float | None = None
     intercept_variance: float = 100.0
     effect_variance: float = 10.0

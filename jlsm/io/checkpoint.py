@@ -25,9 +25,10 @@ _SECONDS_BETWEEN = 2.0
 def _fingerprint(dataset: Dataset) -> str:
     """A digest of the modelled data as given, as derived numbers differ between processors."""
     answers, network = dataset.answers, dataset.network
-    labels: list = [len(dataset.nodes)]
+    labels: list = [len(dataset.nodes), dataset.traits]
     labels += [(item.family, len(item.levels)) for item in dataset.items]
-    arrays = [answers.start, answers.node, answers.value, *(c.values for c in dataset.covariates)]
+    arrays = [answers.start, answers.node, answers.value]
+    arrays += [column.values for column in (*dataset.covariates, *dataset.regressors)]
     if network is not None:
         labels += [bool(network.directed), *(term.kind for term in network.terms)]
         arrays += [term.values for term in network.terms]

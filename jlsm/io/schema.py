@@ -1,6 +1,6 @@
 """What a saved file may hold, by name. Names are added here, and never changed or dropped."""
 
-from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm, Trait
 from jlsm.core.draws import AXES, Draws, Run
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Factorisation, Specification
@@ -9,8 +9,12 @@ from jlsm.io.archive import Arrays, require_known
 Saved = tuple[Dataset, Specification, Draws, Run]
 # A record's name in the file: its class and its entries. An entry added later needs a default.
 RECORDS: dict[str, tuple[type, str]] = {
-    "dataset": (Dataset, "nodes items answers network covariates table reading notes"),
+    "dataset": (
+        Dataset,
+        "nodes items answers network covariates table reading notes traits regressors",
+    ),
     "item": (Item, "name family levels edges knots"),
+    "trait": (Trait, "name items regressors"),
     "answers": (Answers, "start node value"),
     "network": (Network, "ties missing directed terms"),
     "tie_term": (TieTerm, "label kind values column levels"),
@@ -22,7 +26,8 @@ RECORDS: dict[str, tuple[type, str]] = {
         """factors first_stick later_sticks spike_variance slab_shape slab_scale item_shape
         item_scale strength_ceiling loading_variance sociality_variance intercept_variance
         effect_variance reciprocity_variance residual_shape residual_scale log_dispersion_mean
-        log_dispersion_sd standardize wishart_count""",
+        log_dispersion_sd standardize wishart_count trait_loading_variance
+        trait_effect_variance coupling_variance""",
     ),
     "run": (
         Run,

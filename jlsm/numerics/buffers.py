@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jlsm.numerics.compiling import inlined, kernel
-from jlsm.numerics.lanes import LANES, Lanes, cast, is_double, load, store
+from jlsm.numerics.lanes import LANES, Lanes, cast, is_double, load, store, total
 
 
 @inlined
@@ -20,6 +20,14 @@ def for_value(numbers: Any) -> bool:
 @inlined
 def add(target: Any, index: int, lanes: Lanes) -> None:
     store(target, index, load(target, index) + cast(lanes, target))
+
+
+@inlined
+def dot(left: Any, left_start: int, right: Any, right_start: int, length: int) -> float:
+    products = cast(0.0, left)
+    for entry in range(0, length, LANES):
+        products += load(left, left_start + entry) * cast(load(right, right_start + entry), left)
+    return total(products)
 
 
 @kernel

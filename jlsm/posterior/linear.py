@@ -81,9 +81,18 @@ def item_models(dataset: Dataset, names: Any = None) -> list[ItemModel]:
     return [models[name] for name in names]
 
 
+def weighted(draws: Draws, position: np.ndarray) -> np.ndarray:
+    """Positions (draw, node, factor) with each trait multiplied by its similarity."""
+    if not (traits := draws.similarity.shape[-1]):
+        return position
+    position = position.copy()
+    position[..., :traits] *= draws.similarity[:, None]
+    return position
+
+
 def block_logits(draws: Draws, network: Network, rows: np.ndarray, columns: np.ndarray) -> Logits:
     """The logits between two sets of nodes, shaped (draw, row, column)."""
-    closeness = draws.position[:, rows] @ draws.position[:, columns].mT
+    closeness = weighted(draws, draws.position[:, rows]) @ draws.position[:, columns].mT
     return _add_effects(closeness, draws, network, rows[:, None], columns[None, :])
 
 
@@ -94,10 +103,12 @@ def pair_logits(draws: Draws, network: Network, first: np.ndarray, second: np.nd
     low, high = first.min(), first.max() + 1
     # A matrix product is some ten times cheaper an entry than gathering two positions.
     if (high - low) * nodes <= 10 * len(first):
-        products = (position[:, low:high] @ position.mT).reshape(count, -1)
+        products = (weighted(draws, position[:, low:high]) @ position.mT).reshape(count, -1)
         closeness = products.take((first - low) * nodes + second, axis=1)
     else:
-        closeness = np.einsum("dpf,dpf->dp", position[:, first], position[:, second])
+        closeness = np.einsum(
+            "dpf,dpf->dp", weighted(draws, position[:, first]), position[:, second]
+        )
     return _add_effects(closeness, draws, network, first, second)
 
 

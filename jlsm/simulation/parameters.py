@@ -1,7 +1,6 @@
 """Choose the items, the covariates and the true parameters of a simulation."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -110,4 +109,4 @@ def draw_item_parameters(
 
 def one_draw(**parts: Any) -> Draws:
     """A single raw draw, in which the parts that are not given are empty."""
-    return Draws(**{field.name: np.array([parts.get(field.name, [])]) for field in fields(Draws)})
+    return Draws.of(**{name: np.array([part]) for name, part in parts.items()})

@@ -53,7 +53,7 @@ def oracle(simulated, *, shape=(2, 10), noise=0.0, dataset=None, **parts):
         "loading_covariance": np.empty((0, 0)),
     } | parts
     one = {name: part[0] for name, part in vars(true).items()} | parts
-    draws = Draws(**{name: np.tile(x, shape + (1,) * np.ndim(x)) for name, x in one.items()})
+    draws = Draws.of(**{name: np.tile(x, shape + (1,) * np.ndim(x)) for name, x in one.items()})
     shaken = draws.position + noise * np.random.default_rng(0).normal(size=draws.position.shape)
     run = Run({}, (0,) * shape[0], (0, factors), "hmc", 7, 0, shape[1], 1, 0.0, 0.0, "draws", {})
     draws = replace(draws, position=shaken.astype(np.float32))

@@ -66,7 +66,7 @@ def synthetic(
     width = counts.max() + spike
     made = [_draw(truth, count, width, noise, spike, rng) for count in counts.ravel()]
     parts = {name: np.array([draw[name] for draw in made]) for name in made[0]}
-    draws = Draws(**{name: x.reshape(*shape, *x.shape[1:]) for name, x in parts.items()})
+    draws = Draws.of(**{name: x.reshape(*shape, *x.shape[1:]) for name, x in parts.items()})
     run = Run(
         statistics={"acceptance_rate": rng.uniform(size=shape), "diverging": np.zeros(shape, bool)},
         start_dimension=(0, 9)[: shape[0]],

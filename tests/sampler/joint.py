@@ -7,6 +7,7 @@ autocorrelation.
 """
 
 from dataclasses import replace
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -45,6 +46,9 @@ MILD = Priors(
     item_shape=2,
     item_scale=0.6,
     strength_ceiling=4,
+    trait_loading_variance=0.7,
+    trait_effect_variance=0.4,
+    coupling_variance=0.6,
     intercept_variance=0.7,
     effect_variance=0.5,
     reciprocity_variance=1,
@@ -80,12 +84,29 @@ def statistics(dataset, draws, data):
     found["position means"] = np.log((position.sum(axis=1) ** 2).sum(axis=1) + 0.1)
     for name, part in (("position", position), ("loading", loading)):
         variances = np.einsum("dff->df", getattr(draws, f"{name}_covariance"))
-        standard = part / np.sqrt(variances + 1e-300)[:, None]
+        standard = part / np.sqrt(np.where(variances > 0, variances, 1))[:, None]
         gram = standard.mT @ standard
         found[f"standardised {name}"] = np.log(np.einsum("dff->d", gram) + 1)
         found[f"standardised {name} overlap"] = np.log((np.triu(gram, 1) ** 2).sum(axis=(1, 2)) + 1)
+    sociality = draws.sociality - draws.sociality_mean[:, None]
+    if traits := len(dataset.traits):
+        regressors = np.array([regressor.values for regressor in dataset.regressors])
+        left = position - draws.position_mean[:, None] - (draws.position_slope @ regressors).mT
+        whitened = left @ np.linalg.pinv(draws.position_covariance, 1e-9, hermitian=True)
+        found["positions given their prior"] = np.log((whitened * left).sum(axis=(1, 2)))
+        own, shared, rest = (
+            draws.position_covariance[:, rows, columns]
+            for rows, columns in combinations_with_replacement([np.s_[:traits], np.s_[traits:]], 2)
+        )
+        coupling = np.linalg.solve(own, shared)
+        spread = np.einsum("dff->df", rest - shared.mT @ coupling)[:, None] + 1e-300
+        found["couplings"] = np.log((coupling**2 / spread).sum(axis=(1, 2)) + 0.1)
+        found["couplings a factor"] = (
+            np.arcsinh(coupling**2 / spread).sum(axis=(1, 2)) - draws.dimension
+        )
+        score = position[..., :traits]
+        sociality -= score @ draws.popularity.mT + (score**2 - 1) @ draws.curvature.mT
     if network := dataset.network:
-        sociality = draws.sociality - draws.sociality_mean[:, None]
         whitened = sociality @ np.linalg.inv(draws.sociality_covariance)
         found["standardised sociality"] = (whitened * sociality).sum(axis=(1, 2))
         found["roles"] = np.arcsinh((sociality[..., 0] * sociality[..., -1]).sum(axis=1))

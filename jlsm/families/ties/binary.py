@@ -150,7 +150,9 @@ def simulate_pairs(
     return tie, rng.random(tie.shape) < expit(reverse_logit + reciprocity * tie)
 
 
-TERM_KINDS = ("same", "absdiff", "sum", "matrix")
+TERM_KINDS = ("same", "absdiff", "sum", "matrix", "sender", "receiver")
+# The terms that socialities could absorb, and the roles whose values they add up.
+NODE_TERMS = {"sum": (0, -1), "sender": (0,), "receiver": (-1,)}
 
 
 def term_values(term: TieTerm, rows: Any, columns: Any) -> np.ndarray:
@@ -160,4 +162,7 @@ def term_values(term: TieTerm, rows: Any, columns: Any) -> np.ndarray:
     own, other = term.values[rows], term.values[columns]
     if term.kind == "same":
         return (own == other).astype(float)
-    return np.abs(own - other) if term.kind == "absdiff" else own + other
+    if term.kind == "absdiff":
+        return np.abs(own - other)
+    roles = NODE_TERMS[term.kind]
+    return own * (0 in roles) + other * (-1 in roles)

@@ -7,6 +7,7 @@ import numpy as np
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import evenly, joined_draws
+from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
 
 # Of each kind, an evenly spread sample stands for the rest.
@@ -59,11 +60,33 @@ def _of_items(dataset: Dataset, draws: Draws) -> Named:
             yield f"covariate effect[{name}, {covariate.label}]", effect
 
 
+def _of_traits(dataset: Dataset, draws: Draws) -> Named:
+    names = [trait.name for trait in dataset.traits]
+    for number, trait in enumerate(dataset.traits):
+        for other in range(number):
+            yield (
+                f"covariance[{names[other]}, {trait.name}]",
+                draws.position_covariance[:, other, number],
+            )
+        for regressor in trait.regressors:
+            label = dataset.regressors[regressor].label
+            yield f"effect[{trait.name}, {label}]", draws.position_slope[:, number, regressor]
+    if network := dataset.network:
+        effects = {
+            "likeness": correlation_across(network.ties, draws.position[..., : len(names)]),
+            "similarity": draws.similarity,
+            "activity" if network.directed else "popularity": draws.popularity[:, 0],
+        } | {"popularity": draws.popularity[:, -1]}
+        for effect, values in effects.items():
+            yield from zip([f"{effect}[{name}]" for name in names], values.T, strict=True)
+
+
 def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
     """Each quantity by name, as (chain, draw)."""
     flat = joined_draws(draws)
     named = [
         *(_of_ties(dataset, flat) if dataset.network else ()),
         *(_of_items(dataset, flat) if dataset.items else ()),
+        *(_of_traits(dataset, flat) if dataset.traits else ()),
     ]
     return {name: values.reshape(draws.dimension.shape) for name, values in named}

@@ -47,7 +47,9 @@ def fill_predictors(
     if not items.is_sparse:
         for block in range(0, layout.predictors, BLOCK):
             slots = pointer(room.slots, block * nodes)
-            multiply_block(table, rows, layout.stride, Tile(nodes + block, 0, nodes), slots, nodes)
+            multiply_block(
+                table, rows, layout.stride, Tile(nodes + block, 0, nodes), slots, nodes, table, 0
+            )
         return
     columns = pointer(room.columns, 0)
     for column in range(nodes + layout.predictors):

@@ -6,6 +6,7 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
+from jlsm.sampler.density.traits import fill_deviations, trait_log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
@@ -26,24 +27,28 @@ def fill_precision(target: Target, values: np.ndarray, factors: int, precision: 
     copy(target.precision, precision, len(target.precision))
     for factor in range(factors):
         start = factor_start(layout, factor)
-        middle, end = start + layout.first_predictor, start + layout.stride
-        positions = cast(1 / values[end + POSITION_VARIANCE], values)
-        loadings = cast(1 / values[end + LOADING_VARIANCE], values)
-        for entry in range(start, end - LANES, LANES):
-            store(precision, entry, positions if entry < middle else loadings)
+        end = start + layout.stride
+        positions = 1 / values[end + POSITION_VARIANCE]
+        for column in range(0, layout.stride - LANES, LANES):
+            own = positions
+            if column >= layout.first_coupling:
+                own *= target.traits.coupling_precision
+            elif column >= layout.first_predictor:
+                own = 1 / values[end + LOADING_VARIANCE]
+            store(precision, start + column, cast(own, values))
 
 
 @kernel
-def _sociality_log_prior(layout: Layout, values: np.ndarray, gradient: np.ndarray) -> float:
+def _sociality_log_prior(
+    layout: Layout, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray
+) -> float:
     mean, cross = values[SOCIALITY_MEAN], values[SOCIALITY_PRECISION + 2]
     log_density = 0.0
     for role in range(layout.roles):
-        own = pointer(values, row_start(layout, role))
-        other = pointer(values, row_start(layout, layout.roles - 1 - role))
-        slopes, precision = (
-            pointer(gradient, row_start(layout, role)),
-            values[SOCIALITY_PRECISION + role],
-        )
+        own = pointer(deviations, role * layout.first_predictor)
+        other = pointer(deviations, (layout.roles - 1 - role) * layout.first_predictor)
+        slopes = pointer(gradient, row_start(layout, role))
+        precision = values[SOCIALITY_PRECISION + role]
         for node in range(layout.nodes):
             pull = precision * (own[node] - mean) + cross * (other[node] - mean)
             slopes[node] -= pull
@@ -63,7 +68,11 @@ def log_prior(target: Target, work: Workspace, length: int) -> float:
         pull = load(values, entry) * load(work.prior_precision, entry)
         store(gradient, entry, 0.0 - pull)
         squares += pull * load(values, entry)
-    log_density = _sociality_log_prior(layout, values, gradient) - 0.5 * total(squares)
+    fill_deviations(target, values, work.deviations)
+    log_density = _sociality_log_prior(layout, values, work.deviations, gradient)
+    log_density -= 0.5 * total(squares)
+    if layout.traits:
+        log_density += trait_log_prior(target, values, work.deviations, gradient, length)
     first = row_start(layout, layout.ones_row) + layout.first_predictor
     for item in range(len(items.cells)):
         address = work.own_priors[items.family[item]]

@@ -35,14 +35,26 @@ class PairRows(NamedTuple):
 
 @inlined
 def multiply_block(
-    table: Pointer, rows: int, stride: int, tile: Tile, out: Pointer, step: int
+    table: Pointer,
+    rows: int,
+    stride: int,
+    tile: Tile,
+    out: Pointer,
+    step: int,
+    weights: Pointer,
+    weighted: int,
 ) -> None:
-    """out[r · step + k − start] = column (block + r) · column k, for k from start to stop."""
+    """out[r · step + k − start] = column (block + r) · column k, for k from start to stop.
+
+    The first ``weighted`` rows count by their ``weights``.
+    """
     block, start, stop = tile
     for column in range(start, stop, LANES):
         first = second = third = fourth = cast(0.0, table)
         for row in range(rows):
             others, own = load(table, row * stride + column), row * stride + block
+            if row < weighted:
+                others *= weights[row]
             first += others * table[own]
             second += others * table[own + 1]
             third += others * table[own + 2]

@@ -1,6 +1,6 @@
 """Tie covariates for a tile of pairs: their part of the logits, and their effects' gradient.
 
-A term is lopsided if it differs between a pair's two directions, as a directed pair matrix does.
+A term is lopsided if it differs between a pair's two directions, as the last three kinds do.
 """
 
 from jlsm.families.ties.binary import TERM_KINDS
@@ -11,7 +11,7 @@ from jlsm.sampler.density.products import BLOCK, PairRows, Tile
 from jlsm.sampler.state.layout import TIE_EFFECTS, Layout
 from jlsm.sampler.state.packed_pairs import PackedPairs
 
-_SAME, _SUM, _MATRIX = (TERM_KINDS.index(kind) for kind in ("same", "sum", "matrix"))
+_SAME, _ABSDIFF, _SUM, _MATRIX, _SENDER, _RECEIVER = range(len(TERM_KINDS))
 
 
 @inlined
@@ -27,16 +27,23 @@ def _forward(source: tuple, other: int, like: Pointer) -> Lanes:
     value = load(values, other)
     if kind == _SAME:
         value = where(value == own, 1.0, cast(0.0, value))
-    elif kind != _MATRIX:
-        value = value + own if kind == _SUM else absolute(value - own)
+    elif kind == _ABSDIFF:
+        value = absolute(value - own)
+    elif kind == _SUM:
+        value = value + own
+    elif kind == _SENDER:
+        value = cast(own, value)
     return cast(value, like) - centre
 
 
 @inlined
 def _beyond(layout: Layout, source: tuple, other: int, like: Pointer) -> Lanes:
-    """What a matrix has on the way back, less what it has on the way there."""
-    back = load(source[1], layout.first_predictor * layout.first_predictor + other)
-    return cast(back, like) - cast(load(source[1], other), like)
+    """What a lopsided term has on the way back, less what it has on the way there."""
+    kind, values, own, _ = source
+    value = cast(load(values, other), like)
+    if kind == _MATRIX:
+        return cast(load(values, layout.first_predictor**2 + other), like) - value
+    return own - value if kind == _RECEIVER else value - own
 
 
 @kernel
@@ -48,7 +55,7 @@ def add_terms(
     filled = False
     for term in range(layout.terms):
         effect = values[TIE_EFFECTS + term]
-        lopsided = layout.roles == 2 and pairs.term_kind[term] == _MATRIX
+        lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
         for node in range(block, block + BLOCK):
             source, row = _source(layout, pairs, term, node), (node - block) * step - start
             for other in range(start, stop, LANES):
@@ -68,7 +75,7 @@ def weigh_terms(
     (block, start, stop), forward, reverse, step = tile, rows.forward, rows.reverse, rows.step
     for term in range(layout.terms):
         running = cast(0.0, forward)
-        lopsided = layout.roles == 2 and pairs.term_kind[term] == _MATRIX
+        lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
         for node in range(block, block + BLOCK):
             source, row = _source(layout, pairs, term, node), (node - block) * step - start
             for other in range(start, stop, LANES):

@@ -17,7 +17,8 @@ from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.numerics.special import log
 from jlsm.sampler.density.products import BLOCK, PairRows, Tile, multiply_block, spread_block
 from jlsm.sampler.density.tie_terms import add_terms, weigh_terms
-from jlsm.sampler.state.layout import RECIPROCITY, Layout, factor_start, row_start
+from jlsm.sampler.density.traits import weigh_trait_slopes
+from jlsm.sampler.state.layout import RECIPROCITY, Layout, row_start, trait_start
 from jlsm.sampler.state.packed_pairs import PackedPairs
 
 # Columns at a time, so that their positions and gradients stay in the first-level cache.
@@ -122,8 +123,9 @@ def tile_pass(
 
     Or else add to the gradient of all but the positions, and leave the slopes in the rows.
     """
-    positions = pointer(values, factor_start(layout, 0))
-    multiply_block(positions, factors, layout.stride, tile, rows.forward, rows.step)
+    positions, weights = pointer(values, trait_start(layout, 0)), pointer(values, layout.similarity)
+    count, traits = layout.traits + factors, layout.traits
+    multiply_block(positions, count, layout.stride, tile, rows.forward, rows.step, weights, traits)
     lopsided = add_terms(layout, pairs, values, tile, rows) if layout.terms else False
     mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
     sums, divisors = cast(0.0, values), cast(1.0, values)
@@ -163,13 +165,15 @@ def tie_stripe(
     stripes: int,
 ) -> float:
     """One of ``stripes`` equal shares of the pass, which threads can take side by side."""
-    first, rows = factor_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
+    first, rows = trait_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
     positions, pulls = pointer(values, first), pointer(gradient, first)
-    log_likelihood = 0.0
+    log_likelihood, count = 0.0, layout.traits + factors
     for start in range(0, layout.nodes, TILE):
         for block in range(start + stripe * BLOCK, layout.nodes, stripes * BLOCK):
             tile = Tile(block, start, min(start + TILE, block_end(block)))
             log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
             if not for_value(values):
-                spread_block(positions, factors, layout.stride, tile, buffer, TILE, pulls)
+                spread_block(positions, count, layout.stride, tile, buffer, TILE, pulls)
+    if not for_value(values):
+        weigh_trait_slopes(layout, values, gradient)
     return log_likelihood

@@ -31,6 +31,7 @@ class BirthRoom(NamedTuple):
     """A newborn's positions, the parabolas that it grows along, and its loadings' running sums."""
 
     positions: np.ndarray
+    prior_means: np.ndarray
     pair_buffer: np.ndarray
     curvatures: np.ndarray
     nudged: np.ndarray
@@ -61,6 +62,9 @@ class Workspace(NamedTuple):
     inverse_mass: np.ndarray
     midpoint: np.ndarray
     first_gradient: np.ndarray
+    deviations: np.ndarray
+    trait_scatter: np.ndarray
+    trait_columns: np.ndarray
     birth: BirthRoom
 
 
@@ -102,6 +106,7 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         own_priors[code] = list(FAMILIES.values())[code].own_prior_address
     birth = BirthRoom(
         _zeros(layout.first_predictor, np.float32),
+        _zeros(layout.first_predictor),
         _zeros(BUFFER_ROWS * layout.first_predictor * bool(layout.roles), np.float32),
         _zeros(items.slot[-1], np.float32),
         _zeros(np.diff(items.slot).max(initial=0), np.float32),
@@ -116,6 +121,9 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         crew=0,
         rounded=_zeros(length, np.float32),
         stripe_gradients=_zeros(stripes * length, np.float32),
+        deviations=_zeros((layout.roles + layout.traits) * layout.first_predictor),
+        trait_scatter=np.zeros((layout.traits, layout.traits)),
+        trait_columns=np.zeros((2, layout.traits)),
         birth=birth,
         **{name: _zeros(length) for name in vectors.split()},
     )

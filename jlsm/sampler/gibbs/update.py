@@ -38,6 +38,7 @@ def refuse_unless_conjugate(problem: Problem) -> None:
         {f"{item.family} items" for item in problem.items if not FAMILIES[item.family].augment}
     )
     obstacles += ["directed ties"] * (layout.roles == 2) + ["tie covariates"] * bool(layout.terms)
+    obstacles += ["named traits"] * bool(layout.traits)
     if obstacles:
         raise ValueError(
             f"The Gibbs update cannot take {' or '.join(obstacles)}. Leave network_update at "

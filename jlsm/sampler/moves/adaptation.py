@@ -10,6 +10,7 @@ from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store, where
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.hamiltonian import MOST_STEPS
+from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.state.chain_state import PATH_LENGTH, STEP_SIZE, SWEEP, State
 from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start, row_start
 from jlsm.sampler.state.problem import Target
@@ -25,17 +26,20 @@ _MASS_SHARE = 0.75
 
 @kernel
 def fill_inverse_mass(
-    target: Target, state: State, work: Workspace, factors: int, own_only: bool
+    target: Target, state: State, work: Workspace, factors: int, schedule: Schedule
 ) -> None:
     layout, mass, inverse = target.layout, state.mass, work.inverse_mass
+    own_only, is_open = schedule.own_only, target.traits.is_open
     for entry in range(0, layout.head if own_only else len(mass), LANES):
         store(inverse, entry, where(load(mass, entry) > 0.0, 1.0 / load(mass, entry), 0.0))
     if own_only:
         return
+    for trait in range(layout.couplings if schedule.holds_similarity else 0):
+        inverse[layout.similarity + trait] = 0.0
     intercepts = row_start(layout, layout.ones_row) + layout.first_predictor
     in_answers = 0.0
     for predictor in range(layout.predictors):
-        in_answers += mass[intercepts + predictor]
+        in_answers += mass[intercepts + predictor] * is_open[predictor]
     for factor in range(factors):
         start = factor_start(layout, factor)
         position_variance = state.values[start + layout.stride + POSITION_VARIANCE]
@@ -51,6 +55,9 @@ def fill_inverse_mass(
         for predictor in range(layout.predictors):
             column = layout.first_predictor + predictor
             guess = 1 / loading_variance + position_variance * mass[intercepts + predictor]
+            inverse[start + column] = is_open[predictor] / (guess * state.gain[column])
+        for column in range(layout.first_coupling, layout.first_coupling + layout.couplings):
+            guess = (layout.nodes + target.traits.coupling_precision) / position_variance
             inverse[start + column] = 1 / (guess * state.gain[column])
 
 

@@ -22,11 +22,11 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
-from jlsm.sampler.moves.newborn import trace_factor
+from jlsm.sampler.moves.newborn import blank_factor, trace_factor
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, TIES, State
 from jlsm.sampler.state.factor_prior import Strength, log_strength_density
-from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, Layout, factor_start
+from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
 # A death that picks no factor costs nothing, and each one tried makes births easier to accept.
@@ -81,10 +81,10 @@ def _total_weakness(target: Target, values: np.ndarray, factors: int) -> float:
 
 
 @kernel
-def _log_promotion_ratio(layout: Layout, values: np.ndarray, row: int, spike: int) -> float:
+def _log_promotion_ratio(target: Target, values: np.ndarray, row: int, spike: int) -> float:
     """A row's log prior under its own variances, less that under the spike row's."""
-    squares, ratio = row_products(layout, values, row, row), 0.0
-    for side, count in enumerate((layout.nodes, layout.predictors)):
+    layout, squares, ratio = target.layout, row_products(target, values, row, row), 0.0
+    for side, count in enumerate((layout.nodes + layout.couplings, layout.open_predictors)):
         place = layout.stride + (LOADING_VARIANCE if side else POSITION_VARIANCE)
         own, other = values[row + place], values[spike + place]
         ratio += count * math.log(other / own) + squares[side] * (1 / other - 1 / own)
@@ -111,9 +111,7 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     end = start + layout.stride
     copy(state.values, proposal, end)
     if birth:
-        for column in range(layout.stride):
-            is_loading = 0 <= column - layout.first_predictor < layout.predictors
-            proposal[start + column] = math.nan if column < layout.nodes or is_loading else 0.0
+        blank_factor(target, proposal, start)
         variance = _propose_strength(prior.tie, rng.random()) if prior.tie.learned else 1.0
         strength = _propose_strength(prior.item, rng.random())
         proposal[end + POSITION_VARIANCE] = variance
@@ -135,7 +133,7 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
         # The first row takes the slab's variances and the last the spike's, which is traced.
         kept = layout.stride - _VARIANCES if birth else 0
         _swap(proposal, spike + kept, start + kept, layout.stride - kept)
-        for_birth += _log_promotion_ratio(layout, proposal, spike, start)
+        for_birth += _log_promotion_ratio(target, proposal, spike, start)
     log_ratio, rough_gain = trace_factor(target, work, last, rng)
     for_birth += log_ratio
     sign = 1.0 if birth else -1.0
@@ -143,7 +141,9 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     if not math.log(rng.random()) < rough:
         return
     ties = tie_log_likelihood(target, work, last + birth)
-    answers = answer_log_likelihood(target, work, last + birth)
+    answers = state.log_likelihood[ANSWERS]
+    if layout.open_predictors:
+        answers = answer_log_likelihood(target, work, last + birth)
     gain = ties + answers - state.log_likelihood[TIES] - state.log_likelihood[ANSWERS]
     ratio = gain + sign * for_birth - rough
     if math.isfinite(ratio) and math.log(rng.random()) < ratio:

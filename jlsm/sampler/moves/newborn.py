@@ -18,6 +18,7 @@ from jlsm.numerics.pointers import pointer
 from jlsm.sampler.density.answers import expand_answers
 from jlsm.sampler.density.products import BLOCK, Tile
 from jlsm.sampler.density.ties import block_end, pair_rows, tile_pass
+from jlsm.sampler.density.traits import explained
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
@@ -37,13 +38,25 @@ def _visit(
 
 
 @kernel
+def blank_factor(target: Target, values: np.ndarray, start: int) -> None:
+    """Make a row whose positions, loadings and couplings are NaN, and so still to be drawn."""
+    layout = target.layout
+    for column in range(layout.stride):
+        is_free = column < layout.nodes or 0 <= column - layout.first_coupling < layout.couplings
+        values[start + column] = math.nan if is_free else 0.0
+    for predictor in range(layout.predictors):
+        if target.traits.is_open[predictor]:
+            values[start + layout.first_predictor + predictor] = math.nan
+
+
+@kernel
 def trace_factor(
     target: Target, work: Workspace, factor: int, rng: np.random.Generator
 ) -> tuple[float, float]:
     """Log prior over proposal density of the last factor in ``work.proposal``, and its gain.
 
     The gain in log-likelihood is that of the parabolas. The factor's variances must be in place.
-    Positions and loadings that are NaN are drawn on the way.
+    Entries that are NaN are drawn on the way; couplings from their prior.
     """
     layout, items, room, values = target.layout, target.items, work.birth, work.proposal
     start, nodes = factor_start(layout, factor), layout.first_predictor
@@ -54,15 +67,24 @@ def trace_factor(
     rounded, gradient = pointer(work.rounded, 0), pointer(work.stripe_gradients, 0)
     own = (pointer(values, layout.own), pointer(work.gradient, layout.own))
     answers, rows = work.for_gradient.answers, pair_rows(pointer(room.pair_buffer, 0), nodes, True)
-    if layout.predictors:
+    if layout.open_predictors:
         expand_answers(layout, items, factor, rounded, answers, own, room.curvatures, room.nudged)
     # Indexing a pointer skips the test for a negative index.
     earlier, means = pointer(room.positions, 0), pointer(room.means, 0)
     slopes, curvatures = pointer(answers.slots, 0), pointer(room.curvatures, 0)
     pulls, informations = pointer(room.pulls, 0), pointer(room.informations, 0)
     predictors, slots = pointer(items.node_predictor, 0), pointer(items.node_slot, 0)
+    is_open, spread = (
+        pointer(target.traits.is_open, 0),
+        position_variance / target.traits.coupling_precision,
+    )
+    for entry in range(
+        start + layout.first_coupling, start + layout.first_coupling + layout.couplings
+    ):
+        values[entry], _ = _visit(values[entry], spread, 0.0, 0.0, rng)
     for node in range(0, nodes, LANES):
         store(earlier, node, cast(0.0, earlier))
+        store(room.prior_means, node, explained(layout, values, start, node))
     for predictor in range(layout.predictors):
         pulls[predictor] = informations[predictor] = means[predictor] = 0.0
 
@@ -81,12 +103,16 @@ def trace_factor(
                 tie_information += load(rows.curvature, row + other) * positions * positions
             pull, information = total(cast(tie_pull, values)), total(cast(tie_information, values))
         in_ties = (pull, information)
-        first, last = items.node_start[node], items.node_start[node + 1]
+        first = items.node_start[node]
+        last = items.node_start[node + 1] if layout.open_predictors else first
         for answer in range(first, last):
             loading = means[predictors[answer]]
             pull += slopes[slots[answer]] * loading
             information += curvatures[slots[answer]] * loading * loading
-        position, part = _visit(values[start + node], position_variance, pull, information, rng)
+        mean = room.prior_means[node]
+        given = (position_variance, pull - information * mean, information)
+        left, part = _visit(values[start + node] - mean, *given, rng)
+        position = mean + left if math.isnan(values[start + node]) else values[start + node]
         values[start + node] = earlier[node] = position
         log_ratio += part
         gain += position * (in_ties[0] - 0.5 * in_ties[1] * position)
@@ -94,9 +120,12 @@ def trace_factor(
             predictor = predictors[answer]
             pulls[predictor] += slopes[slots[answer]] * position
             informations[predictor] += curvatures[slots[answer]] * position * position
-            means[predictor] = pulls[predictor] / (prior_precision + informations[predictor])
+            shrinkage = is_open[predictor] / (prior_precision + informations[predictor])
+            means[predictor] = pulls[predictor] * shrinkage
 
     for predictor in range(layout.predictors):
+        if not is_open[predictor]:
+            continue
         entry = start + nodes + predictor
         given = (loading_variance, pulls[predictor], informations[predictor])
         values[entry], part = _visit(values[entry], *given, rng)

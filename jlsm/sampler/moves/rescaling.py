@@ -20,7 +20,7 @@ from jlsm.sampler.state.problem import Target
 def _step_size(target: Target, variance: float) -> float:
     """About twice the conditional standard deviation of the variance's logarithm."""
     layout, prior = target.layout, target.factors
-    information = 2.0 if prior.item.learned else 2 + layout.predictors / 2
+    information = 2.0 if prior.item.learned else 2 + layout.open_predictors / 2
     if layout.roles:
         information += (variance / prior.tie.detectable) ** 2 * layout.nodes / 2
     return 2 / math.sqrt(information)
@@ -63,14 +63,15 @@ def rescale(
 
     copy(state.values, work.proposal, length)
     for column in range(0, layout.stride - LANES, LANES):
-        multiple = math.sqrt(growth if column < layout.first_predictor else 1 / growth)
+        is_loading = layout.first_predictor <= column < layout.first_coupling
+        multiple = math.sqrt(1 / growth if is_loading else growth)
         store(work.proposal, start + column, load(state.values, start + column) * multiple)
     work.proposal[end + POSITION_VARIANCE] *= growth
     if prior.item.learned:
         work.proposal[end + LOADING_VARIANCE] /= growth
     else:
-        squares = row_products(layout, state.values, start, start)[1] / prior.loading_variance
-        ratio -= (layout.predictors * change + squares * (1 / growth - 1)) / 2
+        squares = row_products(target, state.values, start, start)[1] / prior.loading_variance
+        ratio -= (layout.open_predictors * change + squares * (1 / growth - 1)) / 2
     ties = tie_log_likelihood(target, work, factors)
     if math.log(rng.random()) < ratio + ties - state.log_likelihood[TIES]:
         copy(work.proposal, state.values, length)

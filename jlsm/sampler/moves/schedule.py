@@ -8,6 +8,7 @@ from jlsm.sampler.state.problem import Problem, Target
 
 # An unsupported log variance falls by about twice this during the fading stage.
 _FADING = 1.5
+_EAGER_JUMPS = 4
 
 
 class Schedule(NamedTuple):
@@ -27,6 +28,8 @@ class Schedule(NamedTuple):
     translations: float = 0.0
     rescalings: float = 0.0
     jumps: float = 0.0
+    correlations: float = 0.0
+    holds_similarity: bool = False
 
 
 def default_schedule(problem: Problem, network_update: str, warmup: int) -> Schedule:
@@ -38,6 +41,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         return schedule
     return schedule._replace(
         strengths=1.0,
+        correlations=float(problem.target.layout.traits > 1),
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,
@@ -45,21 +49,28 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     )
 
 
-def stage(target: Target, schedule: Schedule, sweep: int, until: int) -> tuple[Target, int]:
-    """The target of the next sweeps, and where they end.
+def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Schedule, float]:
+    """The target and the schedule of the next sweeps, and where they end.
+
+    A trait that may enter the ties before the factors have grown can take a factor's place, and
+    stay there. So for a third of warm-up similarities are zero, and more births are tried.
 
     A position variance moves by about √(2/nodes) a sweep, so in a large network the surplus
-    factors of a high start would take thousands of sweeps to fade. From settling to the middle of
+    factors of a high start would take thousands of sweeps to fade. Until the middle of the rest of
     warm-up, a steeper prior therefore pulls down the variances that the data do not hold up.
     """
-    first, last = schedule.settling, schedule.warmup // 2
+    held = schedule.warmup // 3 if target.layout.couplings else 0
+    if sweep < held:
+        eager = schedule._replace(holds_similarity=True, jumps=_EAGER_JUMPS * schedule.jumps)
+        return target, eager, held
+    first, last = max(schedule.settling, held), (held + schedule.warmup) // 2
     if not schedule.jumps or sweep >= last:
-        return target, until
+        return target, schedule, math.inf
     if sweep < first:
-        return target, min(until, first)
+        return target, schedule, first
     tie, steeper = target.factors.tie, _FADING * target.layout.nodes / (last - first)
     mode = tie.scale / (tie.shape + steeper)
     tie = tie._replace(
         shape=tie.shape + steeper, log_constant=tie.log_constant + steeper * math.log(mode)
     )
-    return target._replace(factors=target.factors._replace(tie=tie)), min(until, last)
+    return target._replace(factors=target.factors._replace(tie=tie)), schedule, last

@@ -10,6 +10,7 @@ from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_li
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.moves.birth_death import birth_or_death
+from jlsm.sampler.moves.correlations import draw_correlations
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
@@ -62,7 +63,7 @@ def run_sweeps(
 
         error, step, steps, acceptance, energy = 0.0, 0.0, 0, 1.0, 0.0
         for _ in range(_due(schedule.hamiltonian, sweep)):
-            fill_inverse_mass(target, state, work, factors, schedule.own_only)
+            fill_inverse_mass(target, state, work, factors, schedule)
             outcome = hamiltonian_step(target, state, work, factors, rng)
             error, step, steps, elasticity, energy = outcome
             acceptance = math.exp(min(-error, 0.0))
@@ -76,7 +77,9 @@ def run_sweeps(
         for _ in range(_due(schedule.strengths, sweep)):
             draw_strengths(target, values, factors, rng)
         for _ in range(_due(schedule.sociality, sweep) if target.learns_sociality else 0):
-            draw_sociality_prior(target, values, rng)
+            draw_sociality_prior(target, values, work, rng)
+        for _ in range(_due(schedule.correlations, sweep)):
+            draw_correlations(target, values, work, rng)
         for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
             for factor in range(layout.spikes, factors):
                 rescale(target, state, work, factors, factor, rng)

@@ -32,9 +32,9 @@ def rotate(target: Target, values: np.ndarray, factors: int, rng: np.random.Gene
     for factor in range(factors if factors > 1 else 0):
         first = factor_start(layout, factor)
         second = factor_start(layout, (factor + 1 + int(rng.random() * (factors - 1))) % factors)
-        own = row_products(layout, values, first, first)
-        other = row_products(layout, values, second, second)
-        cross = row_products(layout, values, first, second)
+        own = row_products(target, values, first, first)
+        other = row_products(target, values, second, second)
+        cross = row_products(target, values, first, second)
         cosine = sine = 0.0
         for side, variance in enumerate((POSITION_VARIANCE, LOADING_VARIANCE)):
             end = layout.stride + variance
@@ -68,14 +68,14 @@ def translate(
         row = row_start(layout, layout.ones_row + int(rng.random() * choices))
         start = factor_start(layout, factor)
         variance = values[start + layout.stride + POSITION_VARIANCE]
-        overlap = row_products(layout, values, start, row)[0]
-        size = row_products(layout, values, row, row)[0]
-        positions, loadings = row_products(layout, values, start, start)
+        overlap = row_products(target, values, start, row)[0]
+        size = row_products(target, values, row, row)[0]
+        positions, loadings = row_products(target, values, start, start)
         spread = max(positions - overlap * overlap / size, 0.0) * values[SOCIALITY_PRECISION]
         shift = 2 * rng.standard_normal() / math.sqrt(size / variance + spread + loadings)
 
         copy(values, proposal, length)
-        for column in range(layout.first_predictor, layout.stride - LANES):
+        for column in range(layout.first_predictor, layout.first_coupling):
             proposal[row + column] -= shift * values[start + column]
         for role in range(layout.roles):
             for node in range(layout.nodes):

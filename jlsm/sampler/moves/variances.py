@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
+from jlsm.numerics.buffers import dot
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
+from jlsm.sampler.density.traits import explained, fill_deviations
+from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
     SOCIALITY_PRECISION,
-    Layout,
     factor_start,
-    row_start,
 )
 from jlsm.sampler.state.problem import Target
 
@@ -24,17 +25,20 @@ SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES = 2.0, 3
 
 @kernel
 def row_products(
-    layout: Layout, values: np.ndarray, first: int, second: int
+    target: Target, values: np.ndarray, first: int, second: int
 ) -> tuple[float, float]:
-    """The inner products of two rows, given by their starts: over nodes, and over predictors."""
-    nodes = predictors = cast(0.0, values)
-    for column in range(0, layout.stride - LANES, LANES):
-        product = load(values, first + column) * load(values, second + column)
-        if column < layout.first_predictor:
-            nodes += product
-        else:
-            predictors += product
-    return total(nodes), total(predictors)
+    """The inner products of two rows, given by their starts, that their two variances govern.
+
+    The first is over nodes, around their prior means, and couplings. The second is over predictors.
+    """
+    layout, nodes = target.layout, cast(0.0, values)
+    for node in range(0, layout.first_predictor, LANES):
+        left = load(values, first + node) - explained(layout, values, first, node)
+        nodes += left * (load(values, second + node) - explained(layout, values, second, node))
+    start, middle, end = layout.first_predictor, layout.first_coupling, layout.stride - LANES
+    couplings = dot(values, first + middle, values, second + middle, end - middle)
+    loadings = dot(values, first + start, values, second + start, middle - start)
+    return total(nodes) + couplings * target.traits.coupling_precision, loadings
 
 
 @kernel
@@ -67,17 +71,18 @@ def draw_strengths(
     With n positions z and m loadings b, and each prior's own shape, scale and rate,
     s has shape + m/2 and scale + t|b|²/2. Given s, t has shape + (n − m)/2, scale + |z|²/2 and
     rate + |b|²/2s. If the loading variance is fixed, t has shape + n/2 and scale + |z|²/2.
+    Couplings count among the positions, as in ``row_products``.
     """
     layout, tie, item = target.layout, target.factors.tie, target.factors.item
     for factor in range(layout.spikes, factors):
         start = factor_start(layout, factor)
         end = start + layout.stride
-        positions, loadings = row_products(layout, values, start, start)
+        positions, loadings = row_products(target, values, start, start)
         variance = values[end + POSITION_VARIANCE]
         strength = variance * values[end + LOADING_VARIANCE]
-        shape, rate = tie.shape + layout.nodes / 2, tie.rate
+        shape, rate = tie.shape + (layout.nodes + layout.couplings) / 2, tie.rate
         if item.learned:
-            half = layout.predictors / 2
+            half = layout.open_predictors / 2
             scale = item.scale + variance * loadings / 2
             strength = slice_step(strength, item.shape + half, scale, item.rate, rng)
             shape, rate = shape - half, rate + loadings / (2 * strength)
@@ -89,17 +94,20 @@ def draw_strengths(
 
 
 @kernel
-def draw_sociality_prior(target: Target, values: np.ndarray, rng: np.random.Generator) -> None:
+def draw_sociality_prior(
+    target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
+) -> None:
     """The precision from its Wishart conditional (Bartlett), then the mean from its normal one.
 
     Senders and receivers share one mean, as only the sum of two could be identified.
     """
     layout, mean = target.layout, values[SOCIALITY_MEAN]
-    senders, receivers = row_start(layout, 0), row_start(layout, layout.roles - 1)
+    fill_deviations(target, values, work.deviations)
+    receivers = (layout.roles - 1) * layout.first_predictor
     sender_squares = receiver_squares = SOCIALITY_SCALE
     cross = sender_sum = receiver_sum = 0.0
     for node in range(layout.nodes):
-        sender, receiver = values[senders + node], values[receivers + node]
+        sender, receiver = work.deviations[node], work.deviations[receivers + node]
         sender_squares += (sender - mean) ** 2
         receiver_squares += (receiver - mean) ** 2
         cross += (sender - mean) * (receiver - mean)

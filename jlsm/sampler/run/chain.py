@@ -28,7 +28,7 @@ class Chain(NamedTuple):
 
 def advance(
     problem: Problem,
-    schedule: Schedule,
+    usual: Schedule,
     gibbs: Gibbs | None,
     chain: Chain,
     until: int,
@@ -39,7 +39,8 @@ def advance(
     layout = problem.target.layout
     state, rng, records = chain.state, deepcopy(chain.rng), []
     while state.counters[SWEEP] < until:
-        target, end = stage(problem.target, schedule, int(state.counters[SWEEP]), until)
+        target, schedule, limit = stage(problem.target, usual, int(state.counters[SWEEP]))
+        end = int(min(limit, until))
         roomy = state.counters[DIMENSION] + _SPARE_FACTORS * bool(schedule.jumps)
         capacity = roomy + math.ceil(schedule.jumps)
         state = with_capacity(layout, state, capacity)

@@ -35,6 +35,26 @@ def _fill_socialities(problem: Problem, parts: Parts, rng: np.random.Generator) 
     parts.sociality[:] = parts.sociality_mean + np.linalg.cholesky(np.linalg.inv(precision)) @ noise
 
 
+def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
+    """Draw the traits, and move the socialities and the factors to their means given those."""
+    size = len(parts.trait)
+    # Wishart correlations with one degree of freedom to spare are uniform.
+    root = rng.standard_normal((size, size + 1))
+    root /= np.linalg.norm(root, axis=1, keepdims=True)
+    parts.trait_precision[:] = np.linalg.inv(root @ root.T)
+    noise = root @ rng.standard_normal((size + 1, parts.trait.shape[1]))
+    parts.trait[:] = parts.trait_effect @ problem.regressors.rows + noise
+    square = (noise**2).mean(axis=1)
+    parts.trait_loading /= np.sqrt(square)[:, None]
+    parts.popularity /= np.sqrt(square)
+    parts.curvature /= square
+    parts.similarity /= square[: len(parts.similarity)]
+    parts.sociality += parts.popularity @ parts.trait + parts.curvature @ (parts.trait**2 - 1)
+    variance = parts.position_variance[:, None] / problem.target.traits.coupling_precision
+    parts.coupling[:] = rng.normal(0, np.sqrt(variance), parts.coupling.shape)
+    parts.position += parts.coupling @ parts.trait[: parts.coupling.shape[1]]
+
+
 def _fill_items(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
     items = problem.target.items
     for index, (item, start) in enumerate(zip(problem.items, problem.starts, strict=True)):
@@ -68,12 +88,14 @@ def prior_vectors(
     variances = np.stack([positions, loadings]).reshape(2, *alive.shape) * alive
     variances[:, :, : layout.spikes] = [[[prior.spike_variance]], [[prior.loading_variance]]]
     parts.position_variance[:], parts.loading_variance[:] = variances
-    parts.fill_factors(rng)
+    parts.fill_factors(target.traits.is_open, rng)
     learned = []
     for vector in values:
         parts = Parts(layout, vector)
         if layout.roles:
             _fill_socialities(problem, parts, rng)
+        if layout.traits:
+            _fill_traits(problem, parts, rng)
         _fill_items(problem, parts, rng)
         learned.append(fill_from_learned(problem, parts, rng))
     return values, dimension, learned

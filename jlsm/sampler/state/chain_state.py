@@ -60,7 +60,8 @@ def first_state(problem: Problem, dimension: int, rng: np.random.Generator) -> S
     parts = Parts(layout, state.values)
     parts.position_variance[:] = prior.tie.detectable if prior.tie.learned else 1.0
     parts.loading_variance[:] = prior.item.detectable / parts.position_variance
-    parts.fill_factors(rng)
+    parts.fill_factors(problem.target.traits.is_open, rng)
+    parts.similarity[:] = 0
     parts.loading_variance[: layout.spikes if prior.item.learned else None] = prior.loading_variance
     parts.position_variance[: layout.spikes] = prior.spike_variance
     return state

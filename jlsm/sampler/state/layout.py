@@ -3,17 +3,20 @@
 A short head holds the numbers that belong to no node or item predictor. A table follows, with a
 column for each node and then one for each predictor::
 
-    row                 nodes          predictors
+    row                 nodes          predictors     couplings
     0 .. roles          sociality
     ones_row            1              intercept
     ..                  covariate      its effects
     offset_row          offset         1              (matrix factorisation only)
-    first_factor ..     position       loading        position variance, loading variance
+    first_trait ..      trait          loading
+    first_factor ..     position       loading        slope on each trait, and then two variances
 
 So an item's predictor is the product of two columns from ``ones_row`` down, and a factor is one
 row, which is born or dies at the table's end. A spike column, if any, is the first factor.
 """
 
+from itertools import accumulate
+from types import SimpleNamespace
 from typing import NamedTuple
 
 from jlsm.numerics.compiling import inlined
@@ -31,7 +34,11 @@ LOADING_VARIANCE = -1
 
 
 class Layout(NamedTuple):
-    """The model's counts, and then the places that ``of`` works out from them."""
+    """The model's counts, and then the places that ``of`` works out from them.
+
+    ``open_predictors`` are those that may load on factors. Factors have ``couplings`` to the
+    traits only if there are ties, as items alone could not tell them from loadings.
+    """
 
     nodes: int
     predictors: int
@@ -41,32 +48,57 @@ class Layout(NamedTuple):
     offsets: int
     spikes: int
     own_size: int
+    traits: int
+    regressors: int
+    couplings: int
+    open_predictors: int
     own: int
+    similarity: int
+    popularity: int
+    curvature: int
+    trait_effect: int
+    trait_precision: int
     head: int
     first_predictor: int
+    first_coupling: int
     stride: int
     ones_row: int
     offset_row: int
+    first_trait: int
     first_factor: int
 
     @classmethod
     def of(cls, **counts: int) -> "Layout":
-        own, offset_row = TIE_EFFECTS + counts["terms"], counts["roles"] + 1 + counts["covariates"]
+        count = SimpleNamespace(**counts)
+        head = {
+            "own": count.own_size,
+            "similarity": count.couplings,
+            "popularity": count.roles * count.traits,
+            "curvature": count.roles * count.traits,
+            "trait_effect": count.traits * count.regressors,
+            "trait_precision": count.traits**2,
+        }
+        *starts, end = accumulate(head.values(), initial=TIE_EFFECTS + count.terms)
+        first_coupling = padded(count.nodes) + padded(count.predictors)
+        offset_row = count.roles + 1 + count.covariates
         return cls(
             **counts,
-            own=own,
-            head=padded(own + counts["own_size"]),
-            first_predictor=padded(counts["nodes"]),
-            stride=padded(counts["nodes"]) + padded(counts["predictors"]) + LANES,
-            ones_row=counts["roles"],
+            **dict(zip(head, starts, strict=True)),
+            head=padded(end),
+            first_predictor=padded(count.nodes),
+            first_coupling=first_coupling,
+            stride=first_coupling + padded(count.couplings) + LANES,
+            ones_row=count.roles,
             offset_row=offset_row,
-            first_factor=offset_row + counts["offsets"],
+            first_trait=offset_row + count.offsets,
+            first_factor=offset_row + count.offsets + count.traits,
         )
 
     @property
     def columns(self) -> dict[str, slice]:
         predictors = slice(self.first_predictor, self.first_predictor + self.predictors)
-        return {"node": slice(self.nodes), "predictor": predictors}
+        couplings = slice(self.first_coupling, self.first_coupling + self.couplings)
+        return {"node": slice(self.nodes), "predictor": predictors, "coupling": couplings}
 
     def rows(self, dimension: int) -> int:
         return self.first_factor + self.spikes + dimension
@@ -79,6 +111,11 @@ class Layout(NamedTuple):
 @inlined
 def row_start(layout: Layout, row: int) -> int:
     return layout.head + row * layout.stride
+
+
+@inlined
+def trait_start(layout: Layout, trait: int) -> int:
+    return row_start(layout, layout.first_trait + trait)
 
 
 @inlined

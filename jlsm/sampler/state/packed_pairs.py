@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from jlsm.core.dataset import Network, TieTerm
-from jlsm.families.ties.binary import TERM_KINDS, term_values
+from jlsm.families.ties.binary import NODE_TERMS, TERM_KINDS, term_values
 from jlsm.numerics.lanes import LANES, padded
 
 # Enough pairs to centre and scale a covariate, at any size of network.
@@ -60,7 +60,7 @@ def _scaled(term: TieTerm, nodes: int) -> tuple[np.ndarray, float, float, float]
         return np.pad(term.values, (0, spare)), scale, centre, centre
     # Centring first saves single precision from values such as dates.
     stored = (term.values - term.values.mean()) * scale
-    left = centre - 2 * scale * term.values.mean() if term.kind == "sum" else centre
+    left = centre - len(NODE_TERMS.get(term.kind, ())) * scale * term.values.mean()
     return np.pad(stored, (0, spare)), scale, left, centre
 
 

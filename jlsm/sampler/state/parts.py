@@ -21,8 +21,8 @@ def rows_of(layout: Layout, values: np.ndarray) -> np.ndarray:
 
 def table_of(layout: Layout, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Views of the nodes' and the predictors' columns."""
-    nodes, predictors = (rows_of(layout, values)[..., side] for side in layout.columns.values())
-    return nodes, predictors
+    rows = rows_of(layout, values)
+    return rows[..., layout.columns["node"]], rows[..., layout.columns["predictor"]]
 
 
 class Parts:
@@ -48,10 +48,24 @@ class Parts:
         self.position_variance = factors[..., POSITION_VARIANCE]
         self.loading_variance = factors[..., LOADING_VARIANCE]
 
-    def fill_factors(self, rng: np.random.Generator) -> None:
-        """Draw the positions and loadings from their prior, given the variances."""
+        def block(start: int, rows: int, columns: int) -> np.ndarray:
+            flat = values[..., start : start + rows * columns]
+            return flat.reshape(*values.shape[:-1], rows, columns)
+
+        self.trait = nodes[..., layout.first_trait : layout.first_factor, :]
+        self.trait_loading = predictors[..., layout.first_trait : layout.first_factor, :]
+        self.coupling = factors[..., layout.columns["coupling"]]
+        self.similarity = values[..., layout.similarity : layout.popularity]
+        self.popularity = block(layout.popularity, layout.roles, layout.traits)
+        self.curvature = block(layout.curvature, layout.roles, layout.traits)
+        self.trait_effect = block(layout.trait_effect, layout.traits, layout.regressors)
+        self.trait_precision = block(layout.trait_precision, layout.traits, layout.traits)
+
+    def fill_factors(self, is_open: np.ndarray, rng: np.random.Generator) -> None:
+        """Draw the positions and loadings given the variances, as if couplings were zero."""
         for side, variance in (
             (self.position, self.position_variance),
             (self.loading, self.loading_variance),
         ):
             side[:] = rng.normal(0, np.sqrt(variance)[..., None], side.shape)
+        self.loading *= is_open

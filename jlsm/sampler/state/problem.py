@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
-from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.core.dataset import Covariate, Dataset, Item, Network
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.families.items.base import Family, Group, Start
+from jlsm.families.ties.binary import NODE_TERMS
 from jlsm.sampler.state.factor_prior import FactorPrior, factor_prior
 from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.named_traits import PackedTraits, guess_traits, pack_traits
 from jlsm.sampler.state.packed_answers import PackedAnswers, pack_items
 from jlsm.sampler.state.packed_pairs import PackedPairs, pack_pairs
 from jlsm.sampler.state.parts import Parts, table_of
@@ -30,11 +32,27 @@ class Target(NamedTuple):
     layout: Layout
     pairs: PackedPairs
     items: PackedAnswers
+    traits: PackedTraits
     factors: FactorPrior
     precision: np.ndarray
     learns_sociality: bool
     ridges: np.ndarray
     answer_share: np.ndarray
+
+
+class Scaled(NamedTuple):
+    """Columns of the data as centred rows. All but those of zeros and ones have unit variance."""
+
+    rows: np.ndarray
+    centre: np.ndarray
+    unit: np.ndarray
+
+    @classmethod
+    def of(cls, columns: tuple[Covariate, ...], nodes: int) -> "Scaled":
+        rows = np.array([column.values for column in columns], float).reshape(-1, nodes)
+        centre, spread = rows.mean(axis=1), rows.std(axis=1)
+        unit = np.where(np.isin(rows, (0, 1)).all(axis=1) | (spread == 0), 1.0, spread)
+        return cls(((rows.T - centre) / unit).T, centre, unit)
 
 
 @dataclass(frozen=True)
@@ -54,8 +72,8 @@ class Problem:
     starts: tuple[Start, ...]
     scales: np.ndarray
     term_loss: np.ndarray
-    covariate_centre: np.ndarray
-    covariate_unit: np.ndarray
+    covariates: Scaled
+    regressors: Scaled
 
     def groups(self) -> Iterator[tuple[Family, np.ndarray, Group]]:
         """Each family in use, a mask of its items, and their group."""
@@ -104,11 +122,11 @@ def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np
 
 def _guess_items(
     dataset: Dataset, starts: tuple[Start, ...], layout: Layout, priors: Priors, vectors: np.ndarray
-) -> float:
-    """Fill in the items' part of the three vectors. Returns the sum of squared informations."""
+) -> np.ndarray:
+    """Fill in the items' part of the three vectors. Returns each predictor's Σ information²."""
     guess, information, precision = (Parts(layout, vector) for vector in vectors)
     parts = zip(predictor_slices(dataset.items), own_slices(dataset.items), strict=True)
-    squares = 0.0
+    squares = np.zeros(layout.predictors)
     for item, start, count, (predictors, own) in zip(
         dataset.items, starts, np.diff(dataset.answers.start), parts, strict=True
     ):
@@ -117,24 +135,25 @@ def _guess_items(
         information.own[own] = start.own_information
         if not FAMILIES[item.family].has_intercept_prior:
             precision.intercept[predictors] = 1 / priors.intercept_variance
-        squares += (predictors.stop - predictors.start) * count * start.information**2
+        squares[predictors] = count * start.information**2
     information.covariate_effect[:] = information.intercept
     precision.covariate_effect[:] = 1 / priors.effect_variance
     return squares
 
 
 def _ridges(network: Network | None, layout: Layout, pairs: PackedPairs, size: int) -> np.ndarray:
-    """Senders can gain what receivers lose, and socialities can absorb a sum of node values."""
+    """Senders can gain what receivers lose, and socialities can absorb a term of node values."""
     ridges = []
     if layout.roles == 2:
         ridges.append(np.zeros(size))
         Parts(layout, ridges[-1]).sociality[:] = [[1], [-1]]
     for index, term in enumerate(network.terms if network else ()):
-        if term.kind == "sum":
+        if roles := NODE_TERMS.get(term.kind):
             ridges.append(np.zeros(size))
             ridge = Parts(layout, ridges[-1])
             values = pairs.term_values[pairs.term_start[index] :][: layout.nodes].astype(float)
-            ridge.tie_effect[index], ridge.sociality[:] = 1, pairs.term_centre[index] / 2 - values
+            ridge.tie_effect[index] = 1
+            ridge.sociality[list(roles)] = pairs.term_centre[index] / len(roles) - values
     return np.array(ridges).reshape(-1, size)
 
 
@@ -144,6 +163,15 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     starts = _item_starts(dataset, priors, shared=factorisation is not None)
     items = pack_items(dataset, starts)
     pairs, term_loss = pack_pairs(network)
+    covariates, regressors = (Scaled.of(x, nodes) for x in (dataset.covariates, dataset.regressors))
+    traits = pack_traits(dataset, regressors.rows, priors)
+    if network is None and not traits.is_open.any():
+        if specification.dimension:
+            raise ValueError(
+                "Every item is in a trait and there is no network, so nothing could measure an "
+                "unnamed factor. Leave dimension out."
+            )
+        specification = replace(specification, dimension=0)
     layout = Layout.of(
         nodes=nodes,
         predictors=int(items.predictor[-1]),
@@ -153,28 +181,34 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         offsets=int(specification.has_offsets),
         spikes=specification.spikes,
         own_size=int(items.own[-1]),
+        traits=len(dataset.traits),
+        regressors=len(dataset.regressors),
+        couplings=len(dataset.traits) * (network is not None),
+        open_predictors=int(traits.is_open.sum()),
     )
     vectors = np.zeros((3, layout.length(-layout.spikes)))
     guess, information, precision = vectors
     node_information = _guess_network(network, layout, priors, vectors) if network else None
-    squares = _guess_items(dataset, starts, layout, priors, vectors) if dataset.items else None
+    squares = _guess_items(dataset, starts, layout, priors, vectors) @ traits.is_open
 
-    covariates = np.array([c.values for c in dataset.covariates], float).reshape(-1, nodes)
-    centre, spread = covariates.mean(axis=1), covariates.std(axis=1)
-    unit = np.where(np.isin(covariates, (0, 1)).all(axis=1) | (spread == 0), 1.0, spread)
+    if dataset.traits:
+        guess_traits(dataset, layout, priors, vectors)
     node_guess, predictor_guess = table_of(layout, guess)
     node_guess[layout.ones_row] = 1
-    node_guess[layout.ones_row + 1 : layout.offset_row] = ((covariates.T - centre) / unit).T
-    predictor_guess[layout.offset_row :] = 1
+    node_guess[layout.ones_row + 1 : layout.offset_row] = covariates.rows
+    predictor_guess[layout.offset_row : layout.first_trait] = 1
     if factorisation and not factorisation.offsets:
         Parts(layout, vectors).intercept[:] = 0
 
-    factors = factor_prior(priors, nodes, node_information, squares)
+    factors = factor_prior(
+        priors, nodes, node_information, squares if layout.open_predictors else None
+    )
     answered = np.diff(items.node_start)
     target = Target(
         layout,
         pairs,
         items,
+        traits,
         factors,
         precision.copy(),
         learns_sociality=network is not None and priors.sociality_variance is None,
@@ -191,6 +225,6 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         starts,
         np.array([(start.centre, start.unit) for start in starts]).reshape(-1, 2).T,
         term_loss,
-        centre,
-        unit,
+        covariates,
+        regressors,
     )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from jlsm.core.draws import Draws
+from jlsm.sampler.state.named_traits import with_traits
 from jlsm.sampler.state.parts import Parts, rows_of
 from jlsm.sampler.state.problem import Problem
 
@@ -25,15 +26,15 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
         values = values.copy()
         _put_spike_last(rows_of(layout, values)[:, layout.first_factor :], dimension)
     parts = Parts(layout, values)
-    effect = parts.covariate_effect.mT / problem.covariate_unit
-    intercept, own = parts.intercept - effect @ problem.covariate_centre, parts.own.astype(float)
+    effect = parts.covariate_effect.mT / problem.covariates.unit
+    intercept, own = parts.intercept - effect @ problem.covariates.centre, parts.own.astype(float)
     for family, _, group in problem.groups():
         family.to_data_units(group, intercept, own)
     centre, unit = problem.scales.repeat(np.diff(items.predictor), axis=1)
     shift = (parts.tie_effect @ problem.term_loss / 2)[:, None]
     entries = np.array([[0, 2], [2, 1]])[: layout.roles, : layout.roles]
     absent, zeros = np.zeros((len(values), 0)), np.zeros(parts.position_variance.shape)
-    return Draws(
+    draws = Draws.of(
         dimension=dimension.astype(np.int64),
         position=np.array(parts.position.mT, np.float32, order="C"),
         loading=np.multiply(parts.loading.mT, unit[:, None], dtype=np.float32, order="C"),
@@ -48,9 +49,9 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
         position_covariance=_diagonal(parts.position_variance),
         sociality_mean=(parts.sociality_mean - shift).repeat(layout.roles, axis=1),
         sociality_covariance=np.linalg.inv(parts.sociality_precision[:, entries].astype(float)),
-        offset_variance=absent,
         loading_mean=zeros,
         loading_covariance=_diagonal(parts.loading_variance),
-        intercept_mean=absent,
-        intercept_variance=absent,
     )
+    if not layout.traits:
+        return draws
+    return with_traits(draws, parts, Parts(layout, problem.guess), unit, problem.regressors)

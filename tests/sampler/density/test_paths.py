@@ -14,7 +14,7 @@ from jlsm.sampler.density.log_prior import fill_precision
 from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.moves.integrators import force_gradient, three_stage
 from jlsm.sampler.state.chain_state import first_state
-from jlsm.sampler.state.parts import table_of
+from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import build_problem
 from tests.sampler.designs import DESIGNS
 from tests.sampler.joint import MILD
@@ -43,8 +43,9 @@ class Path:
         self.start = first_state(problem, FACTORS, rng).values
         free = self.work.inverse_mass
         free[: len(problem.information)] = problem.information > 0
-        for side in table_of(layout, free):
-            side[layout.first_factor :] = 1
+        parts = Parts(layout, free)
+        parts.position[:], parts.coupling[:], parts.loading[:] = 1, 1, self.target.traits.is_open
+        self.start += 0.2 * free * rng.standard_normal(len(free)) * bool(layout.traits)
         self.momentum = free * rng.standard_normal(len(free))
 
     def follow(self, start, momentum, strides=0, time=0.0, fourth_order=False):
@@ -55,7 +56,17 @@ class Path:
 
 
 @pytest.mark.parametrize(
-    "design", ["two lanes", "items", "covariates", "directed", "directed, two lanes"]
+    "design",
+    [
+        "two lanes",
+        "items",
+        "covariates",
+        "directed",
+        "directed, two lanes",
+        "traits",
+        "directed traits",
+        "traits alone",
+    ],
 )
 def test_the_gradient_is_that_of_the_energy(design):
     path = Path(design)

@@ -14,6 +14,7 @@ from tests.sampler.joint import LIMIT, MILD, z_scores
 PAPER_FORM = replace(
     MILD, spike_variance=0.2, loading_variance=0.6, sociality_variance=0.5, strength_ceiling=None
 )
+WITH_TRAITS = ("traits", "directed traits", "named items", "traits alone")
 WISHART = replace(MILD, factors="normal-wishart")
 
 
@@ -23,7 +24,8 @@ def assert_unchanged(scores, moved):
 
 
 @pytest.mark.parametrize(
-    "design", [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed"]
+    "design",
+    [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed", *WITH_TRAITS],
 )
 def test_hamiltonian_step(design):
     assert_unchanged(z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0)), "position squares")
@@ -51,6 +53,16 @@ SINGLE_MOVES = [
     ("jumps", "items", MILD, "dimension"),
     ("jumps", "directed", MILD, "dimension"),
     ("jumps", "two lanes", MILD, "dimension"),
+    ("correlations", "traits", MILD, "position_covariance sum"),
+    ("correlations", "traits alone", MILD, "position_covariance sum"),
+    ("strengths", "traits", MILD, "position_covariance sum"),
+    ("sociality", "directed traits", MILD, "sociality_covariance sum"),
+    ("rotations", "traits", MILD, "standardised position"),
+    ("translations", "directed traits", MILD, "position means"),
+    ("rescalings", "traits", PAPER_FORM, "position squares"),
+    ("jumps", "traits", MILD, "dimension"),
+    ("jumps", "traits", PAPER_FORM, "dimension"),
+    ("jumps", "named items", MILD, "dimension"),
 ]
 
 
@@ -79,6 +91,8 @@ def whole_sweep(design, update, priors=MILD, dimension=None, **options):
         ("directed, two lanes", MILD, False),
         ("items", MILD, False),
         ("continuous", MILD, True),
+        ("directed traits", MILD, False),
+        ("traits alone", MILD, True),
         ("joint", PAPER_FORM, False),
         ("joint", Priors(intercept_variance=1, residual_shape=3, residual_scale=2), False),
     ],
@@ -112,6 +126,8 @@ def test_gibbs_sweep(design, priors, dimension, sparse_answers):
         ("hamiltonian", "binary", {"intercept_variance": 1}),
         ("hamiltonian", "count", {"log_dispersion_mean": -0.8}),
         ("hamiltonian", "directed", {"effect_variance": 0.9}),
+        ("hamiltonian", "traits", {"trait_loading_variance": 1.0}),
+        ("jumps", "traits", {"coupling_variance": 0.9}),
         ("strengths", "joint", {"item_shape": 2.5}),
         ("rescalings", "joint", {"slab_scale": 1}),
         ("jumps", "joint", {"later_sticks": 1.4}),

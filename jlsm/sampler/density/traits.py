@@ -1,0 +1,169 @@
+"""What named traits θ add to the log posterior.
+
+θ ~ N(effects·x, correlations), where x are the regressors
+a factor ~ N(couplings·θ, its variance), with couplings ~ N(0, that variance / precision)
+a sociality's mean gains popularity·θ + curvature·(θ² − 1)
+a tie's logit gains similarity × the product of its ends' θ
+
+The priors of loadings and effects describe a trait of unit mean square among the people fitted.
+Were they fixed, each wide one would pull θ toward zero, and so inflate all that θ multiplies.
+"""
+
+import math
+
+import numpy as np
+
+from jlsm.numerics.buffers import add, dot
+from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.lanes import LANES, Lanes, cast, load, store, total
+from jlsm.numerics.pointers import Pointer
+from jlsm.sampler.state.layout import (
+    POSITION_VARIANCE,
+    Layout,
+    factor_start,
+    row_start,
+    trait_start,
+)
+from jlsm.sampler.state.problem import Target
+
+
+@inlined
+def explained(layout: Layout, values: np.ndarray, row: int, node: int) -> Lanes:
+    """The prior mean of the row that starts at ``row``, for the lanes from ``node`` on."""
+    mean = cast(0.0, values)
+    for trait in range(layout.couplings):
+        coupling = values[row + layout.first_coupling + trait]
+        mean += load(values, trait_start(layout, trait) + node) * coupling
+    return mean
+
+
+@kernel
+def fill_deviations(target: Target, values: np.ndarray, deviations: np.ndarray) -> None:
+    """A row for each role's socialities less the traits' part, then each trait less its mean."""
+    layout, width = target.layout, target.layout.first_predictor
+    for node in range(0, width, LANES):
+        for role in range(layout.roles):
+            left = load(values, row_start(layout, role) + node)
+            for trait in range(layout.traits):
+                score, at = (
+                    load(values, trait_start(layout, trait) + node),
+                    role * layout.traits + trait,
+                )
+                left -= score * values[layout.popularity + at]
+                left -= (score * score - 1.0) * values[layout.curvature + at]
+            store(deviations, role * width + node, left)
+        for trait in range(layout.traits):
+            left = load(values, trait_start(layout, trait) + node)
+            for regressor in range(layout.regressors):
+                effect = values[layout.trait_effect + trait * layout.regressors + regressor]
+                left -= load(target.traits.regressors, regressor * width + node) * effect
+            store(deviations, (layout.roles + trait) * width + node, left)
+
+
+@kernel
+def _chain_socialities(layout: Layout, values: np.ndarray, gradient: np.ndarray) -> None:
+    for role in range(layout.roles):
+        for trait in range(layout.traits):
+            start, at = trait_start(layout, trait), role * layout.traits + trait
+            popularity, curvature = values[layout.popularity + at], values[layout.curvature + at]
+            linear = square = cast(0.0, values)
+            for node in range(0, layout.first_predictor, LANES):
+                slope, score = (
+                    load(gradient, row_start(layout, role) + node),
+                    load(values, start + node),
+                )
+                add(gradient, start + node, slope * (score * (-2 * curvature) - popularity))
+                linear, square = linear + slope * score, square + slope * (score * score - 1.0)
+            gradient[layout.popularity + at] -= total(linear)
+            gradient[layout.curvature + at] -= total(square)
+
+
+@kernel
+def _scaled_log_prior(
+    target: Target, values: np.ndarray, gradient: np.ndarray, trait: int, square: float
+) -> tuple[float, float]:
+    """What a trait's mean ``square`` changes in the log prior, and the slope of that in it."""
+    layout, change, slope = target.layout, 0.0, 0.0
+    loadings = trait_start(layout, trait) + layout.first_predictor
+    for first, count, step, power in (
+        (loadings, layout.predictors, 1, 1),
+        (layout.popularity + trait, layout.roles, layout.traits, 1),
+        (layout.curvature + trait, layout.roles, layout.traits, 2),
+        (layout.similarity + trait, min(layout.roles, 1), 1, 2),
+    ):
+        weight, free, squares = square**power, 0, 0.0
+        for entry in range(first, first + count * step, step):
+            pull = target.precision[entry] * values[entry]
+            gradient[entry] -= (weight - 1) * pull
+            free, squares = free + (target.precision[entry] > 0), squares + pull * values[entry]
+        change += (free * math.log(weight) - (weight - 1) * squares) / 2
+        slope += power * (free - weight * squares) / (2 * square)
+    return change, slope
+
+
+@kernel
+def _own_log_prior(
+    target: Target, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray
+) -> float:
+    layout, width, squares = target.layout, target.layout.first_predictor, cast(0.0, values)
+    log_density = 0.0
+    for trait in range(layout.traits):
+        start, own = trait_start(layout, trait), (layout.roles + trait) * width
+        square = dot(deviations, own, deviations, own, width) / layout.nodes
+        change, by_square = _scaled_log_prior(target, values, gradient, trait, square)
+        log_density += change
+        for node in range(0, width, LANES):
+            pull = cast(0.0, values)
+            for other in range(layout.traits):
+                precision = values[layout.trait_precision + trait * layout.traits + other]
+                pull += load(deviations, (layout.roles + other) * width + node) * precision
+            left = load(deviations, own + node)
+            store(gradient, start + node, left * (2 * by_square / layout.nodes) - pull)
+            squares += pull * left
+        for regressor in range(layout.regressors):
+            slope = dot(gradient, start, target.traits.regressors, regressor * width, width)
+            gradient[layout.trait_effect + trait * layout.regressors + regressor] -= slope
+    return log_density - 0.5 * total(squares)
+
+
+@kernel
+def _coupling_log_prior(
+    layout: Layout, values: np.ndarray, gradient: np.ndarray, row: int
+) -> float:
+    """A factor's log prior around its mean, less that around zero."""
+    precision, gain = 1 / values[row + layout.stride + POSITION_VARIANCE], cast(0.0, values)
+    for node in range(0, layout.first_predictor, LANES):
+        position, mean = load(values, row + node), explained(layout, values, row, node)
+        gain += mean * (position - 0.5 * mean)
+        add(gradient, row + node, mean * precision)
+        for trait in range(layout.couplings):
+            coupling = values[row + layout.first_coupling + trait] * precision
+            add(gradient, trait_start(layout, trait) + node, (position - mean) * coupling)
+    for trait in range(layout.couplings):
+        start = trait_start(layout, trait)
+        slope = dot(gradient, row, values, start, layout.first_predictor)
+        gradient[row + layout.first_coupling + trait] -= slope
+    return total(gain) * precision
+
+
+@kernel
+def trait_log_prior(
+    target: Target, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray, length: int
+) -> float:
+    """The chain rule reads ``gradient``, which must hold the other priors' slopes and no more."""
+    layout = target.layout
+    log_density = _own_log_prior(target, values, deviations, gradient)
+    _chain_socialities(layout, values, gradient)
+    for row in range(factor_start(layout, 0), length if layout.couplings else 0, layout.stride):
+        log_density += _coupling_log_prior(layout, values, gradient, row)
+    return log_density
+
+
+@inlined
+def weigh_trait_slopes(layout: Layout, values: Pointer, gradient: Pointer) -> None:
+    """Turn the ties' gradient, taken as if every similarity were 1, into the true one."""
+    for trait in range(layout.traits):
+        start, at = trait_start(layout, trait), layout.similarity + trait
+        gradient[at] += dot(gradient, start, values, start, layout.first_predictor) / 2
+        for node in range(start, start + layout.first_predictor, LANES):
+            store(gradient, node, load(gradient, node) * values[at])

@@ -1,0 +1,114 @@
+"""Named traits as the sampler sees them: their pattern, their start, and their draws' units."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+from jlsm.core.priors import Priors
+from jlsm.families.items import FAMILIES, predictor_slices
+from jlsm.numerics.lanes import padded
+from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.parts import Parts
+
+
+class PackedTraits(NamedTuple):
+    """``is_open`` is 1 for a predictor that may load on factors. ``regressors`` are scaled rows."""
+
+    is_open: np.ndarray
+    regressors: np.ndarray
+    coupling_precision: float
+
+
+def _named_predictors(dataset: Dataset) -> np.ndarray:
+    """Whether each trait names each predictor's item."""
+    named = np.zeros((len(dataset.traits), len(dataset.items)), bool)
+    for row, trait in zip(named, dataset.traits, strict=True):
+        row[list(trait.items)] = True
+    return named.repeat([rows.stop - rows.start for rows in predictor_slices(dataset.items)], 1)
+
+
+def pack_traits(dataset: Dataset, regressors: np.ndarray, priors: Priors) -> PackedTraits:
+    nodes = len(dataset.nodes)
+    rows = np.pad(regressors, [(0, 0), (0, padded(nodes) - nodes)]).ravel()
+    is_open = 1.0 - _named_predictors(dataset).any(axis=0)
+    return PackedTraits(is_open, rows, 1 / priors.coupling_variance)
+
+
+def _standard_answers(dataset: Dataset, item: int) -> sparse.csr_array:
+    """A row for each of an item's predictors, which is zero where there is no answer."""
+    (nodes, answers), described = dataset.answers.of(item), dataset.items[item]
+    contrasts = FAMILIES[described.family].contrasts(described)[1]
+    ranks = np.unique(answers, return_inverse=True)[1]
+    rows = contrasts[answers.astype(int)].T if contrasts.size > 1 else ranks[None] * 1.0
+    rows = (rows - rows.mean(axis=1, keepdims=True)) / (rows.std(axis=1, keepdims=True) + 1e-9)
+    row, cell = np.indices(rows.shape).reshape(2, -1)
+    return sparse.csr_array((rows.ravel(), (row, nodes[cell])), (len(rows), len(dataset.nodes)))
+
+
+def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.ndarray) -> None:
+    """Start each trait at its items' first principal component. The items' guesses come first."""
+    guess, information, precision = (Parts(layout, vector) for vector in vectors)
+    named, slices = _named_predictors(dataset), predictor_slices(dataset.items)
+    for number, trait in enumerate(dataset.traits):
+        answers = sparse.vstack([_standard_answers(dataset, item) for item in trait.items])
+        predictors = np.r_[*(slices[item] for item in trait.items)]
+        products = (answers @ answers.T).toarray()
+        direction = np.linalg.eigh(products - np.diag(products.diagonal())).eigenvectors[:, -1]
+        score = (direction if direction[0] >= 0 else -direction) @ answers
+        guess.trait[number] = score / (score.std() or 1.0)
+        counts = np.maximum(products.diagonal(), 1)
+        loading = 0.8 * (answers @ guess.trait[number] / counts).clip(-1, 1)
+        each = information.intercept[predictors] / counts
+        guess.trait_loading[number, predictors] = loading / np.sqrt(each)
+        information.trait[number] = 1 + loading**2 / (1 - loading**2) @ (answers != 0)
+        precision.trait_effect[number, list(trait.regressors)] = 1 / priors.effect_variance
+    free = named | ~named.any(axis=0)
+    guess.trait_precision[:] = np.eye(layout.traits)
+    precision.trait_loading[:] = free / priors.trait_loading_variance
+    information.trait_loading[:] = free * information.intercept
+    information.trait_effect[:] = (precision.trait_effect > 0) * layout.nodes
+    for effect in (precision.similarity, precision.popularity, precision.curvature):
+        effect[:] = 1 / priors.trait_effect_variance
+    information.similarity[:] = information.sociality.sum() / 2
+    information.popularity[:], information.curvature[:] = 2 * layout.nodes, 4 * layout.nodes
+
+
+def with_traits(
+    draws: Draws, parts: Parts, start: Parts, unit: np.ndarray, regressors: tuple[np.ndarray, ...]
+) -> Draws:
+    """The traits put before the factors, with unit variance and the signs of their ``start``.
+
+    ``unit`` is that of each predictor. ``regressors`` are their scaled rows, centres and units.
+    """
+    (rows, centre, per_unit), traits = regressors, len(start.trait)
+    effect, loading = parts.trait_effect.astype(float), parts.trait_loading
+    variance = 1 + np.vecdot(effect @ (rows @ rows.T / rows.shape[1]), effect)
+    scale = np.where(np.vecdot(loading, start.trait_loading) < 0, -1, 1) / np.sqrt(variance)
+    coupling = np.pad(parts.coupling, [(0, 0), (0, 0), (0, traits - parts.coupling.shape[-1])])
+    # Every position's regression on the sampler's traits.
+    spread = np.concatenate([scale[:, None] * np.eye(traits), coupling], axis=1)
+    slope, before = spread @ effect / per_unit, [(0, 0), (traits, 0), (traits, 0)]
+    shared = spread @ np.linalg.inv(parts.trait_precision.astype(float)) @ spread.mT
+    curvature = parts.curvature * variance[:, None]
+
+    def first(of_traits: np.ndarray, of_factors: np.ndarray) -> np.ndarray:
+        return np.concatenate([of_traits.mT, of_factors], axis=-1, dtype=np.float32)
+
+    return replace(
+        draws,
+        position=first(parts.trait * scale[..., None], draws.position),
+        loading=first(loading * unit / scale[..., None], draws.loading),
+        similarity=parts.similarity * variance[:, : parts.similarity.shape[1]],
+        popularity=parts.popularity / scale[:, None],
+        curvature=curvature,
+        sociality_mean=draws.sociality_mean + (curvature - parts.curvature).sum(axis=-1),
+        position_slope=slope,
+        position_mean=-slope @ centre,
+        position_covariance=shared + np.pad(draws.position_covariance, before),
+        loading_mean=np.pad(draws.loading_mean, before[:2]),
+        loading_covariance=np.pad(draws.loading_covariance, before),
+    )
