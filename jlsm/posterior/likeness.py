@@ -20,5 +20,5 @@ def correlation_across(ties: sparse.csr_array, scores: np.ndarray) -> np.ndarray
         mean = ends @ x
         spread = np.sqrt((ends @ x**2 - mean**2).clip(0).prod(axis=0))
         covariance = (x * (weights @ x)).sum(axis=0) - mean.prod(axis=0)
-        result[part].flat = covariance / np.where(spread > 0, spread, np.nan)
+        result[part] = (covariance / np.where(spread > 0, spread, np.nan)).reshape(-1, columns)
     return result

@@ -34,7 +34,7 @@ def _named_predictors(dataset: Dataset) -> np.ndarray:
 def pack_traits(dataset: Dataset, regressors: np.ndarray, priors: Priors) -> PackedTraits:
     nodes = len(dataset.nodes)
     rows = np.pad(regressors, [(0, 0), (0, padded(nodes) - nodes)]).ravel()
-    is_open = 1.0 - _named_predictors(dataset).any(axis=0)
+    is_open = np.where(_named_predictors(dataset).any(axis=0), 0.0, 1.0)
     return PackedTraits(is_open, rows, 1 / priors.coupling_variance)
 
 
