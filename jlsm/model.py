@@ -29,15 +29,20 @@ class JLSM:
     ----------
     network
         An edge-list DataFrame, a labelled adjacency DataFrame, a NumPy or SciPy matrix, a
-        networkx graph, or None for items alone.
+        networkx graph, or None for items alone. Also the columns of ``data`` that hold the ids
+        each person named, as a list or a pattern such as ``"friend*"``, or a DataFrame with one
+        column a nomination.
     attributes
         A formula such as ``"y1 + y2 ~ binary(y3) + ordinal(y4)"``, or None for a network alone.
     data
         One row a node. It may be given to ``fit`` instead, and defaults to a graph's attributes.
     id
         The column of node ids; the index by default.
+    traits
+        Named traits in lavaan's syntax, such as ``"depression =~ 'dep*'; depression ~ sex"``.
+        Their items are among those of ``attributes``, and the first loads positively.
     dimension
-        "auto" to infer the number of factors, or that number.
+        "auto" to infer the number of unnamed factors, or that number. Traits are not counted.
     priors
         A ``Priors``; ``Priors.paper()`` gives the paper's.
     ties
@@ -74,6 +79,7 @@ class JLSM:
         data: pd.DataFrame | None = None,
         *,
         id: Hashable = None,
+        traits: str | None = None,
         dimension: int | str = "auto",
         priors: Priors | None = None,
         ties: str | None = None,
@@ -88,6 +94,7 @@ class JLSM:
         self._specify(dimension, priors)
         options: dict[str, Any] = {
             "id": id,
+            "traits": traits,
             "ties": ties,
             "missing_ties": missing_ties,
             "missing_values": missing_values,
@@ -149,7 +156,8 @@ class JLSM:
     def __repr__(self) -> str:
         dimension = "inferred" if self.specification.dimension is None else self.dimension
         reading = describe(self._dataset) if self._dataset else "No data yet: give them to fit()."
-        return f"{type(self).__name__}, dimension {dimension}\n{reading}"
+        counted = "unnamed factors:" if self._dataset and self._dataset.traits else "dimension"
+        return f"{type(self).__name__}, {counted} {dimension}\n{reading}"
 
     def fit(
         self,

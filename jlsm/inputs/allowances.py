@@ -6,7 +6,15 @@ from pandas.api.types import is_list_like
 
 from jlsm.inputs.labels import listing, suggestion
 
-ALLOWANCES = ("non-normal", "redundant", "unlinked", "raw-scale", "two-mode", "all-edges")
+ALLOWANCES = (
+    "non-normal",
+    "redundant",
+    "unlinked",
+    "unrelated",
+    "raw-scale",
+    "two-mode",
+    "all-edges",
+)
 
 
 def read_allowances(allow: Any) -> frozenset[str]:

@@ -1,12 +1,12 @@
 """How a model's data were read, in words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.core.dataset import Covariate, Dataset, Item, Network
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.labels import counted, listing
 
@@ -20,19 +20,14 @@ _RULES = {
 
 
 def describe(dataset: Dataset) -> str:
-    """The nodes, the ties, each item's family and levels, the covariates and the notes."""
+    """The nodes, the ties, each item's family and levels, the traits, covariates and notes."""
     lines = [f"Nodes: {len(dataset.nodes):,}"]
     lines += _network_lines(dataset, dataset.network) if dataset.network else ["Network: none"]
     lines += _item_lines(dataset) if dataset.items else ["Items: none"]
+    if dataset.traits:
+        lines += ["Traits:", *_trait_lines(dataset)]
     if dataset.covariates:
-        first_of_column = {c.column: c for c in dataset.covariates}.values()
-        described = [
-            f"{c.column} (levels {listing(c.levels[1:])} against {c.levels[0]!r})"
-            if c.levels
-            else c.label
-            for c in first_of_column
-        ]
-        lines.append(f"Covariates: {', '.join(described)}")
+        lines.append(f"Covariates: {_predictors(dataset.covariates)}")
     if dataset.notes:
         lines += ["Notes:", *(f"  {note}" for note in dataset.notes)]
     return "\n".join(lines)
@@ -51,6 +46,23 @@ def outline(dataset: Dataset) -> Iterator[str]:
             names.setdefault(tuple(item.levels), []).append(item.name)
     for levels, some in names.items():
         yield f"In {listing(some, most=_MOST_LINES)}: {_keying(levels)}."
+
+
+def _trait_lines(dataset: Dataset) -> Iterator[str]:
+    for trait in dataset.traits:
+        names = [dataset.items[place].name for place in trait.items]
+        yield f"  {trait.name}: {listing(names, most=_MOST_LINES)}; rises with {names[0]!r}"
+        if trait.regressors:
+            yield f"    regressed on {_predictors(dataset.regressors[x] for x in trait.regressors)}"
+
+
+def _predictors(covariates: Iterable[Covariate]) -> str:
+    return ", ".join(
+        f"{c.column} (levels {listing(c.levels[1:])} against {c.levels[0]!r})"
+        if c.levels
+        else c.label
+        for c in {c.column: c for c in covariates}.values()
+    )
 
 
 def _keying(levels: tuple[Any, ...]) -> str:

@@ -9,10 +9,8 @@ from typing import Any
 from jlsm.core.limits import require_within
 from jlsm.inputs.labels import clean, suggestion
 
-_ATOM = re.compile(
-    r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’"""
-    r"""|[^\s()\[\]{},=+~`"'“”‘’*/:^|%<>!&;$#?@\\-]+"""
-)
+QUOTED = r"""`[^`]*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’"""
+_ATOM = re.compile(QUOTED + r"""|[^\s()\[\]{},=+~`"'“”‘’*/:^|%<>!&;$#?@\\-]+""")
 _PLACEHOLDER = re.compile(r"_(\d+)")
 _QUOTES = "\"'“‘"
 _BACKTICKS = "Put a column name with spaces or signs in backticks, as in `Q-1`."
@@ -63,6 +61,12 @@ def parse_tie_covariates(text: str) -> list[Term]:
     if any(term.levels is not None for term in terms):
         raise ValueError("The terms of tie_covariates take no levels=. Remove it.")
     return terms
+
+
+def parse_names(text: str, argument: str) -> list[Term]:
+    """Names and patterns joined by '+', in a text that has no calls and no '~'."""
+    formula = _Formula(text, argument, [])
+    return [term for token in formula.sides[0] for term in formula.read(token)]
 
 
 def _bare_on_the_right(name: str) -> str:

@@ -12,8 +12,10 @@ from jlsm.inputs.labels import listing, suggestion, tidy
 class Names:
     """Column labels, found by their text, so that 7 is "7" and stray spaces do not matter."""
 
-    def __init__(self, labels: Iterable[Hashable], noun: str = "column") -> None:
-        self.labels, self.noun = list(labels), noun
+    def __init__(
+        self, labels: Iterable[Hashable], noun: str = "column", owner: str = "data"
+    ) -> None:
+        self.labels, self.noun, self.owner = list(labels), noun, owner
         self._by_text: dict[str, list[Hashable]] = {}
         for label in self.labels:
             self._by_text.setdefault(tidy(label), []).append(label)
@@ -30,7 +32,8 @@ class Names:
             )
         if not found:
             raise ValueError(
-                f"{argument} names {name!r}, but data has no such {self.noun}.{self._hint(name)}"
+                f"{argument} names {name!r}, but {self.owner} has no such {self.noun}."
+                + self._hint(name)
             )
         return found[0]
 

@@ -29,14 +29,16 @@ from jlsm.inputs.tables.table import LongTable, Table, reopen
 class Newcomers:
     """People who were not in the fit, in the order of ``nodes``.
 
-    ``covariates`` is (new, covariate). ``sent`` and ``received`` are (new, known), hold 0, 1 or
-    NaN, and are equal unless ties are directed. The tie ``terms`` cover the known nodes and then
-    the new. Without a network the first two are None and the last is empty.
+    ``covariates`` is (new, covariate) and ``regressors`` (new, regressor). ``sent`` and
+    ``received`` are (new, known), hold 0, 1 or NaN, and are equal unless ties are directed. The tie
+    ``terms`` cover the known nodes and then the new. Without a network, ``sent`` and ``received``
+    are None and there are no terms.
     """
 
     nodes: pd.Index
     answers: Answers
     covariates: np.ndarray
+    regressors: np.ndarray
     sent: np.ndarray | None = None
     received: np.ndarray | None = None
     terms: tuple[TieTerm, ...] = ()
@@ -60,7 +62,7 @@ def read_newcomers(
     if network is None:
         if not dataset.items:
             raise ValueError("The model has no items, so new people need their ties: pass network.")
-        return Newcomers(table.nodes, _answers(dataset, table, False), _covariates(dataset, table))
+        return Newcomers(table.nodes, _answers(dataset, table, False), *_designs(dataset, table))
     if dataset.network is None:
         raise ValueError("The model was fitted without a network, so leave network out.")
     known, new = dataset.nodes, table.nodes
@@ -85,7 +87,7 @@ def read_newcomers(
             strangers = given.ids[Roster(known).locate(given.ids) < 0]
             table = Table(data, infer_id_column(data, strangers), table.missing)
             new = table.nodes
-    answers, covariates = _answers(dataset, table, True), _covariates(dataset, table)
+    answers, (covariates, regressors) = _answers(dataset, table, True), _designs(dataset, table)
     sent, received = _ties(given, known, new, dataset.reading["ties"])
     terms = []
     for term in fitted_terms:
@@ -96,7 +98,7 @@ def read_newcomers(
             terms.append(extend_pair_term(term, matrices, everyone, seen, directed, codes))
         else:
             terms.append(replace(term, values=np.append(term.values, _person_values(table, term))))
-    return Newcomers(table.nodes, answers, covariates, sent, received, tuple(terms))
+    return Newcomers(table.nodes, answers, covariates, regressors, sent, received, tuple(terms))
 
 
 def _answers(dataset: Dataset, table: Table, has_ties: bool) -> Answers:
@@ -165,13 +167,15 @@ def _person_values(table: Table, like: Covariate | TieTerm) -> np.ndarray:
     return values
 
 
-def _covariates(dataset: Dataset, table: Table) -> np.ndarray:
-    design = np.empty((len(table.nodes), len(dataset.covariates)))
-    for place, covariate in enumerate(dataset.covariates):
+def _designs(dataset: Dataset, table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """The covariates and the regressors."""
+    columns = dataset.covariates + dataset.regressors
+    design = np.empty((len(table.nodes), len(columns)))
+    for place, covariate in enumerate(columns):
         values = _person_values(table, covariate)
         levels = covariate.levels
         design[:, place] = values == levels.index(covariate.level) if levels else values
-    return design
+    return design[:, : len(dataset.covariates)], design[:, len(dataset.covariates) :]
 
 
 def _everyone(fitted: pd.Index, new: pd.Index) -> pd.Index:

@@ -12,6 +12,7 @@ from jlsm.inputs.networks.edge_lists import graph_table, is_graph
 from jlsm.inputs.networks.forms import names_columns
 from jlsm.inputs.networks.matching import CHOOSE_A_RULE, RULES
 from jlsm.inputs.tables.missing import MissingCodes
+from jlsm.inputs.traits.syntax import parse_traits
 
 
 @dataclass(eq=False)
@@ -21,6 +22,7 @@ class Options:
     network: Any
     attributes: str | None
     id: Hashable = None
+    traits: str | None = None
     ties: str | None = None
     missing_ties: Any = None
     missing_values: Any = None
@@ -34,6 +36,12 @@ class Options:
         attributes, on_ties = self.attributes, self.tie_covariates
         self.item_terms = [] if attributes is None else parse_attributes(attributes, FAMILIES)
         self.tie_terms = [] if on_ties is None else parse_tie_covariates(on_ties)
+        self.trait_terms = {} if self.traits is None else parse_traits(self.traits)
+        if self.trait_terms and attributes is None:
+            raise ValueError(
+                "traits needs attributes, which gives each item's family, as in "
+                "attributes=\"ordinal('dep*')\"."
+            )
         self.missing = MissingCodes.declared(self.missing_values)
         self.allowed = read_allowances(self.allow)
         if self.ties is not None and (not isinstance(self.ties, str) or self.ties not in RULES):
@@ -53,6 +61,7 @@ class Options:
     def needs_data(self) -> bool:
         """Whether any argument names columns, other than the attributes of a graph's nodes."""
         terms = self.item_terms + self.tie_terms
+        terms += [term for trait in self.trait_terms.values() for term in trait.regressors]
         if self.item is not None or not is_graph(self.network):
             return bool(terms) or names_columns(self.network)
         names = Names(graph_table(self.network).columns)

@@ -23,6 +23,9 @@ from jlsm.inputs.networks.nominations import Nominations
 from jlsm.inputs.options import Options
 from jlsm.inputs.tables.ids import find_id_column, infer_id_column, require_table
 from jlsm.inputs.tables.table import LongTable, Table, reopen
+from jlsm.inputs.traits.coherence import refuse_unrelated_items
+from jlsm.inputs.traits.identification import refuse_unidentified
+from jlsm.inputs.traits.matching import read_traits
 
 
 def read_dataset(
@@ -39,8 +42,10 @@ def read_dataset(
     if len(table.nodes) < 2:
         raise ValueError(f"A model needs at least two nodes, and this one has {len(table.nodes)}.")
 
-    wanted, covariates = _resolve(table, options.item_terms, slots)
+    reserved = table.reserved() | set(slots)
+    wanted, covariates = _resolve(table, options.item_terms, reserved)
     items, answers = read_items(table, wanted)
+    traits, regressors = read_traits(table, options.trait_terms, items, covariates, reserved)
     if table.item is not None and len(items) < len(table.items.labels):
         used = {name for name, _, _ in wanted}
         left = [name for name in table.items.labels if name not in used]
@@ -69,7 +74,23 @@ def read_dataset(
         "allow": sorted(options.allowed),
     }
     copy = table.frame.copy() if len(table.frame.columns) else None
-    return Dataset(table.nodes, items, answers, checked, covariates, copy, reading, tuple(notes))
+    dataset = Dataset(
+        table.nodes,
+        items,
+        answers,
+        checked,
+        covariates,
+        copy,
+        reading,
+        tuple(notes),
+        traits,
+        regressors,
+    )
+    if traits:
+        refuse_unidentified(dataset, options.allowed)
+        if "unrelated" not in options.allowed:
+            refuse_unrelated_items(dataset)
+    return dataset
 
 
 def node_column(dataset: Dataset, name: Hashable) -> pd.Series:
@@ -122,10 +143,9 @@ def _open(
 
 
 def _resolve(
-    table: Table, terms: list[Term], slots: list[Hashable]
+    table: Table, terms: list[Term], reserved: set[Hashable]
 ) -> tuple[list[tuple[Hashable, str, Any]], tuple[Covariate, ...]]:
     """Each item's name, family and declared levels, and the covariates."""
-    reserved = table.reserved() | set(slots)
     wanted, predictors = [], []
     for term in terms:
         if term.function == "covariate":
@@ -136,6 +156,10 @@ def _resolve(
             wanted += [(name, term.function, term.levels) for name in names]
     require_within(len(wanted), "items", "attributes", "Leave out the rarest.")
     refuse_repeats([entry[0] for entry in (*wanted, *predictors)], "attributes")
-    covariates = [c for name, levels in predictors for c in read_covariate(table, name, levels)]
+    covariates = [
+        c
+        for name, levels in predictors
+        for c in read_covariate(table, name, levels, f"covariate({name})")
+    ]
     refuse_collinear_covariates(covariates, len(table.nodes))
     return wanted, tuple(covariates)

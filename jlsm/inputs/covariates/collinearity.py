@@ -13,12 +13,14 @@ from jlsm.inputs.labels import listing
 _ROUNDING = 1e-6
 
 
-def refuse_collinear_covariates(covariates: Sequence[Covariate], nodes: int) -> None:
+def refuse_collinear_covariates(
+    covariates: Sequence[Covariate], nodes: int, kind: str = "covariate"
+) -> None:
     parts = (
         [covariate.values[rows] for covariate in covariates]
         for rows in blocks(nodes, len(covariates) + 1)
     )
-    _refuse_collinear("covariate", [covariate.label for covariate in covariates], parts)
+    _refuse_collinear(kind, [covariate.label for covariate in covariates], parts)
 
 
 def refuse_collinear_terms(terms: Sequence[TieTerm], nodes: int) -> None:

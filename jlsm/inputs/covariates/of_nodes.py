@@ -14,10 +14,10 @@ from jlsm.inputs.tables.columns import Coded, read_groups, read_numbers, read_un
 from jlsm.inputs.tables.table import Table
 
 
-def read_covariate(table: Table, name: Hashable, declared: Any) -> list[Covariate]:
+def read_covariate(table: Table, name: Hashable, declared: Any, subject: str) -> list[Covariate]:
     """A numeric covariate, or one indicator for each level after the first."""
     values, levels = read_predictor(table, name, _read_numbers_or_levels, declared)
-    refuse_constant(f"covariate({name})", values)
+    refuse_constant(subject, values)
     if not levels:
         return [Covariate(str(name), values, plain(name))]
     if unused := [level for code, level in enumerate(levels) if code not in values]:
