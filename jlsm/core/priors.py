@@ -72,7 +72,7 @@ class Priors:
     strength_ceiling: float | None = 10.0
     loading_variance: float | None = None
     trait_loading_variance: float = 4.0
-    trait_effect_variance: float = 1.0
+    trait_effect_variance: float = 0.25
     coupling_variance: float = 0.5
     sociality_variance: float | None = None
     intercept_variance: float = 100.0

@@ -16,8 +16,6 @@ from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, facto
 from jlsm.sampler.state.problem import Target
 
 ACCEPTANCE = 0.9
-# 1 would give the most squared distance for each gradient; a sweep has fixed costs as well.
-_ELASTICITY = 0.4
 _SHORTEST_PATH, _LONGEST_PATH = 0.8, 30.0
 # One wild gradient may multiply a running mean by no more than this much of its weight.
 _WILDEST = 25.0
@@ -69,14 +67,15 @@ def adapt(
     factors: int,
     acceptance: float,
     elasticity: float,
-    warmup: int,
+    schedule: Schedule,
 ) -> None:
     """One step of stochastic approximation, after a Hamiltonian step."""
     layout, tuning, sweep = target.layout, state.tuning, state.counters[SWEEP]
+    warmup = schedule.warmup
     # The rate dies away at the end, which averages out the last steps' noise.
     rate = 8 / (sweep + 20) ** 0.8 * min((1 - sweep / warmup) / (1 - _MASS_SHARE), 1.0)
     tuning[STEP_SIZE] = min(tuning[STEP_SIZE] * math.exp(rate * (acceptance - ACCEPTANCE)), 2.0)
-    growth = 0.3 * rate * acceptance * min(max(elasticity - _ELASTICITY, -2.0), 2.0)
+    growth = 0.3 * rate * acceptance * min(max(elasticity - schedule.elasticity, -2.0), 2.0)
     longest = min(_LONGEST_PATH, MOST_STEPS * tuning[STEP_SIZE])
     tuning[PATH_LENGTH] = max(min(tuning[PATH_LENGTH] * math.exp(growth), longest), _SHORTEST_PATH)
 

@@ -9,6 +9,11 @@ from jlsm.sampler.state.problem import Problem, Target
 # An unsupported log variance falls by about twice this during the fading stage.
 _FADING = 1.5
 _EAGER_JUMPS = 4
+# Warm-up stretches paths until the squared distance has this elasticity in their length. 1 would
+# give the most distance for each gradient; a sweep has fixed costs as well.
+_ELASTICITY = 0.4
+# The traits' correlations follow products of scores, which paths of half a turn leave as they were.
+_ELASTICITY_WITH_TRAITS = 0.9
 
 
 class Schedule(NamedTuple):
@@ -30,6 +35,7 @@ class Schedule(NamedTuple):
     jumps: float = 0.0
     correlations: float = 0.0
     holds_similarity: bool = False
+    elasticity: float = _ELASTICITY
 
 
 def default_schedule(problem: Problem, network_update: str, warmup: int) -> Schedule:
@@ -41,6 +47,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         return schedule
     return schedule._replace(
         strengths=1.0,
+        elasticity=_ELASTICITY_WITH_TRAITS if problem.target.layout.traits else _ELASTICITY,
         correlations=float(problem.target.layout.traits > 1),
         rotations=1.0,
         translations=0.5,

@@ -68,7 +68,7 @@ def run_sweeps(
             error, step, steps, elasticity, energy = outcome
             acceptance = math.exp(min(-error, 0.0))
             if sweep < schedule.warmup:
-                adapt(target, state, work, factors, acceptance, elasticity, schedule.warmup)
+                adapt(target, state, work, factors, acceptance, elasticity, schedule)
         for _ in range(_due(schedule.rotations, sweep)):
             rotate(target, values, factors, rng)
         for _ in range(_due(schedule.translations, sweep)):

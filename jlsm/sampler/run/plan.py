@@ -76,6 +76,9 @@ def make_plan(
     most_draws = draws or min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
     require_room(problem, chains, most_draws)
     usual_warmup = min(max(allowed // 60, SHORTEST_WARMUP), LONGEST_WARMUP)
+    if problem.target.layout.traits and problem.specification.dimension == 0:
+        # Traits start from their items, and there is no factor to find.
+        usual_warmup = SHORTEST_WARMUP
     return Plan(
         start_dimension,
         network_update,
