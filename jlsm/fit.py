@@ -110,10 +110,7 @@ class Fit(Posterior):
     def socialities(self, *, interval: float | None = None) -> pd.DataFrame:
         """Each node's term in the logit of its ties, given centred positions.
 
-        Parameters
-        ----------
-        interval : float, optional
-            As for ``positions``.
+        ``interval`` is as for ``positions``.
 
         Returns
         -------
@@ -196,10 +193,7 @@ class Fit(Posterior):
         Correlated factors also split their common part evenly. A share in the ties depends on
         the rotation, and is no measure of how alike tied nodes are.
 
-        Parameters
-        ----------
-        rotation, target, interval
-            As for ``loadings``.
+        ``rotation``, ``target`` and ``interval`` are as for ``loadings``.
 
         Returns
         -------
@@ -246,10 +240,7 @@ class Fit(Posterior):
         This is one minus the mean posterior variance of a unit-variance factor: the empirical
         reliability of item response theory.
 
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
+        ``rotation`` and ``target`` are as for ``loadings``.
 
         Returns
         -------
@@ -636,10 +627,7 @@ class Fit(Posterior):
     def plot_information(self, rotation: str | None = None, *, target: Any = None) -> "Figure":
         """The test's ``information()`` about each factor, and that of its four best items.
 
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
+        ``rotation`` and ``target`` are as for ``loadings``.
         """
         from jlsm.plots.items import draw_information
 

@@ -108,8 +108,15 @@ class JLSM:
 
     def _specify(self, dimension: int | str, priors: Priors | None) -> None:
         fixed = fitting.whole_or_auto("dimension", dimension, 0, fitting.MOST_DIMENSIONS)
-        self.dimension, self.priors = dimension, Priors() if priors is None else priors
-        self.specification = Specification(fixed, self.priors)
+        self.specification = Specification(fixed, Priors() if priors is None else priors)
+
+    @property
+    def dimension(self) -> int | str:
+        return "auto" if self.specification.dimension is None else self.specification.dimension
+
+    @property
+    def priors(self) -> Priors:
+        return self.specification.priors
 
     @classmethod
     def from_dataset(

@@ -20,11 +20,7 @@ from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.tables.curves import factor_number
 from jlsm.posterior.tables.factors import present_shares
-from jlsm.posterior.tables.parameters import (
-    loadings,
-    positions,
-    socialities,
-)
+from jlsm.posterior.tables.parameters import loadings, positions, socialities
 
 _MOST_ARROWS, _MOST_TIES, _MOST_ARROWHEADS = 12, 10_000, 800
 _NAMED_UNASKED, _MOST_NAMED = 40, 300

@@ -10,9 +10,7 @@ from jlsm.plots import style
 from jlsm.plots.selecting import item_rows, require_factors
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.tables.parameters import (
-    loadings,
-)
+from jlsm.posterior.tables.parameters import loadings
 
 _ROWS_A_PANEL, _MOST_ROWS = 50, 150
 # In inches.

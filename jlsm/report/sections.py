@@ -24,9 +24,7 @@ from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.reliability import reliability_table
 from jlsm.posterior.tables.factors import communalities, factor_correlations, present_shares
 from jlsm.posterior.tables.items import item_parameters
-from jlsm.posterior.tables.parameters import (
-    loadings,
-)
+from jlsm.posterior.tables.parameters import loadings
 from jlsm.report import page
 from jlsm.report.summary import summarise_fit
 from jlsm.version import __version__

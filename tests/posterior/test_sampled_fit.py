@@ -20,7 +20,9 @@ def fit():
     return small_model().fit(**SETTINGS)
 
 
-@pytest.mark.parametrize("priors", [jlsm.Priors(), jlsm.Priors.paper()], ids=["default", "paper"])
+@pytest.mark.parametrize(
+    "priors", [jlsm.Priors(), jlsm.Priors.paper(standardize=True)], ids=["default", "paper"]
+)
 def test_alignment_keeps_the_likelihood(priors):
     fit = small_model(priors=priors).fit(**SETTINGS)
     for function in (logits, predictors):
@@ -50,7 +52,7 @@ def test_a_loaded_fit_predicts_the_same(fit, tmp_path):
         lambda each: each.predict_ties(),
         lambda each: each.predict_attributes(),
         lambda each: each.score(people.set_axis(["a", "b", "c"]), seed=1),
-        lambda each: each.impute(1, seed=1)[0],
+        lambda each: each.impute(1, seed=1)[0][[item.name for item in fit.dataset.items]],
         lambda each: each.check(seed=1).table,
     ):
         pd.testing.assert_frame_equal(call(loaded), call(fit), check_exact=True)

@@ -123,7 +123,7 @@ def test_too_many_items_are_cut_with_a_note_and_labels_are_escaped(monkeypatch):
 
 
 def test_sampled_fits_are_flagged_for_their_faults_alone():
-    study = runpy.run_path(Path(__file__).parents[2] / "benchmarks/score_and_check_calibration.py")
+    study = runpy.run_path(Path(__file__).parents[3] / "benchmarks/score_and_check_calibration.py")
     checks = study["checks"](study["DESIGNS"]["200 nodes, directed, covariates"], seed=0)
     assert checks["true model"].passed
     assert checks["one factor too few"].summary.flagged["residual factor"]

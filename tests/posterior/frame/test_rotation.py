@@ -116,7 +116,7 @@ def test_rotation_needs_items_but_not_one_for_each_factor():
 def test_factors_that_no_item_measures_stay_out_of_a_rotation():
     simulated = simulate(150, 10, dimension=4, tie_only_factors=2, seed=1)
     options = {"chains": 2, "warmup": 300, "draws": 300, "seed": 1, "progress": False}
-    fit = simulated.model(dimension=4).fit(**options)
+    fit = simulated.model(dimension=4).fit(**options, n_jobs=1)
     assert (fit.loadings("oblimin", standardized=True).abs().max() > 0.3).tolist() == [1, 1, 0, 0]
     assert fit.reliability("oblimin")["with_network"].min() > 0.9
     np.testing.assert_allclose(fit.factor_correlations("oblimin").iloc[:2, 2:], 0, atol=1e-6)

@@ -100,7 +100,7 @@ def test_new_people_are_covered_and_each_source_narrows_their_scores(directed):
     true, edges, new = whole.truth.draw, whole.network, whole.data[30:]
     known = replace(whole, data=whole.data[:30], network=edges[edges.max(axis=1) < 30])
     fit = oracle(known, position=true.position[0, :30], sociality=true.sociality[0, :30])
-    truth = fit.factor_view(count=1).place(true.position[:, 30:]).ravel()
+    truth = fit.factor_view().thinned(1).place(true.position[:, 30:]).ravel()
     ties = edges[edges.max(axis=1) >= 30]
     widths = []
     for data, network in [(new, None), (new[["age", "group"]], ties), (new, ties)]:
@@ -132,7 +132,7 @@ def test_an_empty_row_gets_the_prior_in_the_reported_frame():
     fit = oracle(simulated, position_mean=np.array([3.0, 0.0]), position_covariance=np.diag([4, 0]))
     empty = pd.DataFrame(np.nan, ["nobody"], simulated.data.columns)
     scores = fit.score(empty, rotation="oblimin", interval=0.9)
-    centre, edge = fit.factor_view("oblimin", count=1).place(np.array([[[3.0, 0], [5.0, 0]]]))[0]
+    centre, edge = fit.factor_view("oblimin").thinned(1).place(np.array([[[3.0, 0], [5.0, 0]]]))[0]
     assert_allclose(scores["mean"], centre, atol=0.25)
     assert_allclose(scores["sd"], abs(edge - centre), atol=0.2)
 
@@ -143,7 +143,7 @@ def test_an_extreme_answer_is_followed_to_a_distant_mode():
     scores = fit.score(pd.DataFrame({"y1": [400]}), interval=0.9)
     grid = np.linspace(-5, 15, 2001)
     weight = softmax(-(grid**2) / 2 + 400 * grid - 401 * np.logaddexp(0, grid))
-    expected = fit.factor_view(count=1).place(np.array([[[weight @ grid]]]))
+    expected = fit.factor_view().thinned(1).place(np.array([[[weight @ grid]]]))
     assert scores["mean"].item() == pytest.approx(expected.item(), abs=0.08)
 
 
@@ -175,7 +175,7 @@ def test_a_matrix_of_sent_nominations_leaves_the_way_back_unobserved():
     back = own * position + roles[:, 1:] + sociality.sender.to_numpy()
     logit = out + np.logaddexp(0, back + 2) - np.logaddexp(0, back)
     weight = softmax(prior + (sent * logit - np.logaddexp(0, logit)).sum(axis=1))
-    expected = fit.factor_view(count=1).place((weight @ own)[None, None])
+    expected = fit.factor_view().thinned(1).place((weight @ own)[None, None])
     scores = [fit.score(new, pd.DataFrame([sent], ["new"]), seed=seed) for seed in range(10)]
     assert np.mean(scores) == pytest.approx(expected.item(), abs=0.03)
 
@@ -201,7 +201,7 @@ def test_uncertain_known_nodes_do_not_shrink_the_scores():
 
 
 def test_intervals_from_sampled_fits_cover_new_people():
-    study = runpy.run_path(Path(__file__).parents[2] / "benchmarks/score_and_check_calibration.py")
+    study = runpy.run_path(Path(__file__).parents[3] / "benchmarks/score_and_check_calibration.py")
     design = study["DESIGNS"]["100 nodes, undirected"]
     coverage = pd.DataFrame([study["coverage"](design, seed) for seed in range(4)]).mean()
     assert_allclose(coverage, 0.9, atol=0.06)
