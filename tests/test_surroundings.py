@@ -90,9 +90,14 @@ def test_the_energy_is_the_hamiltonian_and_arviz_plots_it():
     alone = jlsm.simulate(nodes, 0, 2, seed=1).model(dimension=2)
     sampled = alone.fit(**QUICK | {"draws": 400})
     statistics = sampled.run.statistics
-    # Momenta and normal priors each add a half for each position and sociality.
+    draws = sampled.sample()
+    variance = np.einsum("dff->df", draws.position_covariance)[:, None]
+    squares = (draws.position**2 / variance).sum(axis=(1, 2))
+    spread = (draws.sociality - draws.sociality_mean[:, None]) ** 2 / draws.sociality_covariance
+    prior = (squares + spread.sum(axis=(1, 2))).mean() / 2
+    # The momenta add a half for each position and sociality.
     rest = statistics["energy"] + statistics["total_log_likelihood"]
-    assert rest.mean() == pytest.approx(3 * nodes, rel=0.05)
+    assert rest.mean() - prior == pytest.approx(3 * nodes / 2, abs=2)
     az.plot_energy(sampled.to_inference_data())
     assert any(axes.collections for axes in plt.gcf().axes)
     plt.close("all")
