@@ -44,6 +44,10 @@ class Fit(Posterior):
     Tables are labelled like the data and follow its order. Those of factors and items describe
     the draws that have ``dimension`` factors; everything else averages over the dimension.
     Each ``plot_`` method returns a pyplot figure, marked if the fit has not converged.
+
+    A table holds posterior means. With an ``interval``, a probability such as 0.9, it has one row
+    an estimate, with its ``mean``, ``sd`` and equal-tailed ``lower`` and ``upper``. A ``seed`` left
+    at None follows from the fit's own.
     """
 
     #: After Ctrl-C in ``extend``, the fit of the draws made until then.
@@ -58,12 +62,7 @@ class Fit(Posterior):
         )
 
     def summary(self) -> Summary:
-        """The data, the dimension, the factors and the effects, with anything unsettled first.
-
-        Returns
-        -------
-        Text when printed, and HTML in a notebook.
-        """
+        """The data, the dimension, the factors and the effects, with anything unsettled first."""
         return summarise_fit(self)
 
     @property
@@ -88,20 +87,10 @@ class Fit(Posterior):
         target: Any = None,
         interval: float | None = None,
     ) -> pd.DataFrame:
-        """Each node's centred position: its factor scores.
+        """Each node's centred position: its factor scores, node by factor.
 
-        Parameters
-        ----------
-        rotation, standardized, target
-            As for ``loadings``; equal arguments give scores and loadings that belong together.
-            Standardised or rotated factors have unit variance over the nodes in every draw.
-        interval : float, optional
-            The probability of an equal-tailed interval, such as 0.9.
-
-        Returns
-        -------
-        Posterior means, node by factor. With ``interval``, one row a node and factor, with
-        ``mean``, ``sd``, ``lower`` and ``upper``.
+        The arguments are those of ``loadings``; equal ones give scores and loadings that belong
+        together. Standardised or rotated factors have unit variance over the nodes in every draw.
         """
         return parameters.positions(
             self, self.factor_view(rotation, standardized, target), interval
@@ -110,11 +99,7 @@ class Fit(Posterior):
     def socialities(self, *, interval: float | None = None) -> pd.DataFrame:
         """Each node's term in the logit of its ties, given centred positions.
 
-        ``interval`` is as for ``positions``.
-
-        Returns
-        -------
-        The column ``sociality``, or ``sender`` and ``receiver`` for directed ties.
+        The column is ``sociality``, or ``sender`` and ``receiver`` for directed ties.
         """
         return parameters.socialities(self, interval)
 
@@ -154,15 +139,8 @@ class Fit(Posterior):
     def thresholds(self, *, interval: float | None = None) -> pd.DataFrame:
         """The ordinal items' thresholds, in P(answer ≤ level) = Φ(threshold − loadings·position).
 
-        Parameters
-        ----------
-        interval : float, optional
-            The probability of an equal-tailed interval, such as 0.9.
-
-        Returns
-        -------
-        Posterior means, item by threshold number, with NaN where an item has fewer levels. With
-        ``interval``, one row a threshold, named by the level just below it.
+        Item by threshold number, with NaN where an item has fewer levels. With ``interval``, one
+        row a threshold, named by the level just below it.
         """
         return parameters.thresholds(self, interval)
 
@@ -171,15 +149,6 @@ class Fit(Posterior):
 
         Directed ties add ``reciprocity``, the log odds ratio between the two directions of a pair,
         and ``sender_receiver_correlation``.
-
-        Parameters
-        ----------
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row a term, with ``mean``, ``sd``, ``lower`` and ``upper``.
         """
         return parameters.tie_effects(self, interval)
 
@@ -203,17 +172,7 @@ class Fit(Posterior):
         return variance_shares(self, self.factor_view(rotation, True, target), interval)
 
     def communalities(self, *, interval: float | None = None) -> pd.Series | pd.DataFrame:
-        """The share of each item's variance, on its link scale, that the factors explain.
-
-        Parameters
-        ----------
-        interval : float, optional
-            The probability of an equal-tailed interval, such as 0.9.
-
-        Returns
-        -------
-        Posterior means by item; with ``interval``, also ``sd``, ``lower`` and ``upper``.
-        """
+        """The share of each item's variance, on its link scale, that the factors explain."""
         return communalities(self, interval)
 
     def factor_correlations(
@@ -221,16 +180,7 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """The correlations between the factors of ``loadings(rotation, standardized=True)``.
 
-        Parameters
-        ----------
-        rotation : str, default "oblimin"
-            Only "oblimin", "promax" and "target" let factors correlate.
-        target, interval
-            As for ``loadings``.
-
-        Returns
-        -------
-        Posterior means, factor by factor, or with ``interval`` one row a pair of factors.
+        Only the rotations "oblimin", "promax" and "target" let factors correlate.
         """
         return factor_correlations(self.factor_view(rotation, True, target), interval)
 
@@ -254,21 +204,10 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """Slopes on unit-variance factors, and every other parameter of each item.
 
-        With one factor, binary and ordinal items also get a ``difficulty``: the score at which an
-        answer above the level is as likely as not. It is a ratio, whose posterior has no mean or
-        standard deviation, so read its median.
-
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row an item, parameter and level, with the item's ``link`` and ``mean``, ``sd``,
-        ``lower``, ``upper`` and ``median``. The level is empty for a whole item's parameter.
+        One row an item, parameter and level, with the item's ``link``. With one factor, binary and
+        ordinal items also get a ``difficulty``: the score at which an answer above the level is as
+        likely as not. It is a ratio, whose posterior has no mean or standard deviation, so read its
+        ``median``. ``rotation`` and ``target`` are as for ``loadings``.
         """
         return item_parameters(self, self.factor_view(rotation, True, target), interval)
 
@@ -283,20 +222,10 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """The Fisher information about each unit-variance factor, along that factor.
 
-        The other factors and any covariates are held at their means.
-
-        Parameters
-        ----------
-        rotation, target, interval
-            As for ``loadings``.
-        by : {"test", "item"}
-            One column for all items together, or one an item.
-        scores : list of float, optional
-            Where to evaluate it; by default from -4 to 4 in steps of 0.25.
-
-        Returns
-        -------
-        Posterior means, with one row a factor and score.
+        One row a factor and each of the ``scores``, by default from -4 to 4 in steps of 0.25. There
+        is one column for all items together, or with ``by="item"`` one an item. The other factors
+        and any covariates are held at their means. ``rotation`` and ``target`` are as for
+        ``loadings``.
         """
         return information(self, self.factor_view(rotation, True, target), by, scores, interval)
 
@@ -312,25 +241,10 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """Each level's probability, or else the mean answer, along a unit-variance factor.
 
-        The other factors and any covariates are held at their means.
-
-        Parameters
-        ----------
-        items : list, optional
-            The names of the items; all by default.
-        rotation, target
-            As for ``loadings``.
-        factor : str, optional
-            A name such as "F2". By default each item has the factor on which it loads most.
-        scores : list of float, optional
-            Where to evaluate the curves; by default from -3 to 3 in steps of 0.1.
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row an item, factor, level and score, with ``mean``, ``sd``, ``lower`` and ``upper``.
-        The level is empty for an item without levels.
+        One row an item, factor, level and each of the ``scores``, by default from -3 to 3 in steps
+        of 0.1. Each item has the factor on which it loads most, unless ``factor`` names one, such
+        as "F2". The other factors and any covariates are held at their means. ``rotation`` and
+        ``target`` are as for ``loadings``.
         """
         view = self.factor_view(rotation, True, target)
         return item_curves(self, view, items, factor, scores, interval)
@@ -341,20 +255,10 @@ class Fit(Posterior):
         """Each covariate's effect on each item, on the item's link scale, at equal positions.
 
         Positions are modelled as independent of the covariates, so an effect holds both a real
-        difference in the traits and any bias of the item. Anchor items tell the two apart.
-
-        Parameters
-        ----------
-        anchors : list of item names, optional
-            Items that are taken to be unbiased; at least one a factor.
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row an item and covariate, with ``mean``, ``sd``, ``lower`` and ``upper``. With
-        ``anchors``, an outer index ``part`` splits the ``total`` into ``traits``, which the item's
-        loadings and ``trait_shifts`` explain, and ``dif``, the differential item functioning.
+        difference in the traits and any bias of the item. ``anchors`` are items that are taken to
+        be unbiased, at least one a factor. With them, an outer index ``part`` splits the ``total``
+        into ``traits``, which the item's loadings and ``trait_shifts`` explain, and ``dif``, the
+        differential item functioning.
         """
         return covariate_effects(self, anchors, interval)
 
@@ -368,82 +272,41 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """How far one unit of each covariate moves each factor, judged by the anchor items.
 
-        Parameters
-        ----------
-        anchors, interval
-            As for ``covariate_effects``.
-        rotation, target
-            As for ``loadings``.
-
-        Returns
-        -------
-        One row a factor and covariate, in the factor's standard deviations at fixed covariates.
+        Shifts are in the factor's standard deviations at fixed covariates. ``anchors`` are as for
+        ``covariate_effects``. ``rotation`` and ``target`` are as for ``loadings``.
         """
         return trait_shifts(self, self.factor_view(rotation, True, target), anchors, interval)
 
     def predict_ties(self, pairs: Any = None) -> pd.DataFrame | pd.Series:
         """The posterior mean probability of ties.
 
+        A matrix with senders in rows and NaN on the diagonal, or one value for each of ``pairs``,
+        an edge list of node ids.
+
         For an unobserved pair this is the probability that it is a tie, and for an observed one
         that it would be in a replication. If a directed tie is unobserved and the way back is
         observed, the probability takes that into account.
-
-        Parameters
-        ----------
-        pairs : DataFrame or list of tuples, optional
-            An edge list of node ids.
-
-        Returns
-        -------
-        A matrix with senders in rows and NaN on the diagonal, or one value for each pair.
         """
         return predictions.predict_ties(self, pairs)
 
     def predict_attributes(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
-        """Each node's expected answers, whether or not it answered.
+        """Each node's expected answers to the named ``items``, or to all, answered or not.
 
         Gaussian, continuous and count items are in the data's units. A binary item gives the
-        probability of its level 1. An ordinal item gives the mean of its labels, or of 1, 2, ...
-        if they are text. A nominal item has no mean, so it gives the most probable level.
-
-        Parameters
-        ----------
-        items : list, optional
-            The names of the items; all by default.
-
-        Returns
-        -------
-        Node by item.
+        probability of its level 1. An ordinal item gives the mean of its labels, or of 1, 2, ... if
+        they are text. A nominal item has no mean, so it gives the most probable level.
         """
         return predictions.predict_attributes(self, items)
 
     def predict_categories(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
-        """Each node's probability of each level of the binary, ordinal and nominal items.
-
-        Parameters
-        ----------
-        items : list, optional
-            The names of the items; by default all that have levels.
-
-        Returns
-        -------
-        One row a node, and columns indexed by item and level.
-        """
+        """Each node's probability of each level of the named ``items``, or of all with levels."""
         return predictions.predict_categories(self, items)
 
     def impute(self, m: int = 5, *, seed: Seed = None) -> list[pd.DataFrame]:
-        """Copies of the data in which every missing answer is drawn from its posterior.
+        """``m`` copies of the data in which every missing answer is drawn from its posterior.
 
-        Parameters
-        ----------
-        m : int
-            The number of copies. Each uses another draw, so Rubin's rules apply.
-        seed : int, optional
-            By default it follows from the fit's seed.
-
-        Returns
-        -------
-        With the data's own labels and dtypes. Columns that are not items stay as they were.
+        Each uses another draw, so Rubin's rules apply. They keep the data's own labels and dtypes,
+        and columns that are not items stay as they were.
         """
         return predictions.impute(self, m, seed)
 
@@ -497,20 +360,10 @@ class Fit(Posterior):
         target: Any = None,
         seed: Seed = None,
     ) -> list[pd.DataFrame]:
-        """Posterior draws of everyone's position, for analyses that pool by Rubin's rules.
+        """``m`` posterior draws of everyone's position, for analyses that pool by Rubin's rules.
 
-        Parameters
-        ----------
-        m : int
-            The number of sets. Each uses another draw of the parameters.
-        data, network, pair_covariates, seed
-            New people, as for ``score``. By default the values are those of the fitted nodes.
-        rotation, standardized, target
-            As for ``positions``.
-
-        Returns
-        -------
-        Each is person by factor.
+        Each is person by factor, and uses another draw of the parameters. They are of the fitted
+        nodes, unless ``data`` has new people. The other arguments are those of ``score``.
         """
         view = self.factor_view(rotation, standardized, target)
         return plausible_values(self, view, m, (data, network, pair_covariates), seed)
@@ -520,20 +373,9 @@ class Fit(Posterior):
     ) -> Checks:
         """Posterior predictive checks of the network and the answers, on observed entries only.
 
-        A model that is right raises any flag at all in at most about one dataset in twenty.
-
-        Parameters
-        ----------
-        items : list, optional
-            The items to check. By default all, or the 200 most answered.
-        replicates : int
-            The number of replicated datasets, at least 200.
-        seed : int, optional
-            By default it follows from the fit's seed.
-
-        Returns
-        -------
-        Print it, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
+        It checks the named ``items``, or else up to the 200 most answered, against at least 200
+        ``replicates``. A model that is right raises any flag at all in at most about one dataset in
+        twenty. Print the result, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
         """
         return run_checks(self, items, replicates, seed)
 
@@ -588,16 +430,10 @@ class Fit(Posterior):
         items: Sequence[Hashable] | None = None,
         sort: bool = True,
     ) -> "Figure":
-        """A heat map of ``loadings(rotation, standardized=True)``.
+        """A heat map of ``loadings(rotation, standardized=True)``, for all or some ``items``.
 
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
-        items : list, optional
-            The items to show. Of more than 150 rows, those with the largest loadings are shown.
-        sort : bool
-            Whether to group the items by the factor on which they load most.
+        Of more than 150 rows, those with the largest loadings are shown. ``sort`` groups the items
+        by the factor on which they load most.
         """
         from jlsm.plots.loadings import draw_loadings
 
@@ -611,15 +447,7 @@ class Fit(Posterior):
         factor: Hashable = None,
         target: Any = None,
     ) -> "Figure":
-        """The curves of ``item_curves()``, with 90% bands, one panel an item.
-
-        Parameters
-        ----------
-        items : list, optional
-            The items to show; by default the first 28.
-        rotation, factor, target
-            As for ``item_curves``.
-        """
+        """The curves of ``item_curves``, with 90% bands, for some ``items`` or the first 28."""
         from jlsm.plots.items import draw_items
 
         return _show(draw_items, self, self.factor_view(rotation, True, target), items, factor)
@@ -634,13 +462,7 @@ class Fit(Posterior):
         return _show(draw_information, self, self.factor_view(rotation, True, target))
 
     def plot_checks(self, checks: Checks | None = None) -> "Figure":
-        """The data's statistics beside those of datasets replicated from the fit.
-
-        Parameters
-        ----------
-        checks : Checks, optional
-            A result of ``check()``, which is otherwise called with its defaults.
-        """
+        """The data beside their replicates, from ``checks`` or from a new ``check()``."""
         from jlsm.plots.checks import draw_checks
 
         return _show(draw_checks, self, given_or_run(self, checks))
@@ -699,7 +521,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        The first under ArviZ 0.x, the second from 1.0.
+        An ``InferenceData`` under ArviZ 0.x, and an ``xarray.DataTree`` from 1.0.
         """
         from jlsm.io.export import to_inference_data
 
@@ -715,13 +537,8 @@ class Fit(Posterior):
     ) -> Self:
         """A new fit whose chains go on from where these stopped.
 
-        Parameters
-        ----------
-        draws
-            How many more draws each chain keeps, or "auto" to sample until the chains have
-            converged, within a fresh budget.
-        n_jobs, progress, max_time
-            As for ``JLSM.fit``.
+        Each keeps ``draws`` more, or with "auto" samples to convergence within a fresh budget. The
+        other arguments are those of ``JLSM.fit``.
         """
         problem = build_problem(self.dataset, self.specification)
         resumed = fitting.extended(problem, self.draws, self.run, draws)

@@ -1,32 +1,9 @@
 """What the sampler hands to the posterior."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-
-# The axes of each parameter after (chain, draw). Saved fits use these names, so they must stay.
-AXES: dict[str, tuple[str, ...]] = {
-    "dimension": (),
-    "position": ("node", "factor"),
-    "loading": ("predictor", "factor"),
-    "intercept": ("predictor",),
-    "covariate_effect": ("predictor", "covariate"),
-    "offset": ("node",),
-    "own": ("own_parameter",),
-    "sociality": ("node", "role"),
-    "reciprocity": ("single",),
-    "tie_effect": ("term",),
-    "position_mean": ("factor",),
-    "position_covariance": ("factor", "other_factor"),
-    "sociality_mean": ("role",),
-    "sociality_covariance": ("role", "other_role"),
-    "offset_variance": ("single",),
-    "loading_mean": ("factor",),
-    "loading_covariance": ("factor", "other_factor"),
-    "intercept_mean": ("single",),
-    "intercept_variance": ("single",),
-}
 
 
 @dataclass(frozen=True)
@@ -40,31 +17,31 @@ class Draws:
     column, if the prior has one, comes next, and zeros fill the rest. A part that the model lacks
     has a last axis of length zero.
 
-    ``AXES`` has the shapes. Positions and loadings are float32. ``offset`` has the row offsets of
+    Each part names its other axes. Positions and loadings are float32. ``offset`` is the rows' in
     matrix factorisation. ``own`` is unconstrained, and cut up by ``families.items.own_slices``.
     There is one role, or sender and receiver. The means, variances and covariances are the prior
     of a new node, or of a new item of matrix factorisation.
     """
 
-    dimension: np.ndarray
-    position: np.ndarray
-    loading: np.ndarray
-    intercept: np.ndarray
-    covariate_effect: np.ndarray
-    offset: np.ndarray
-    own: np.ndarray
-    sociality: np.ndarray
-    reciprocity: np.ndarray
-    tie_effect: np.ndarray
-    position_mean: np.ndarray
-    position_covariance: np.ndarray
-    sociality_mean: np.ndarray
-    sociality_covariance: np.ndarray
-    offset_variance: np.ndarray
-    loading_mean: np.ndarray
-    loading_covariance: np.ndarray
-    intercept_mean: np.ndarray
-    intercept_variance: np.ndarray
+    dimension: Annotated[np.ndarray, ""]
+    position: Annotated[np.ndarray, "node factor"]
+    loading: Annotated[np.ndarray, "predictor factor"]
+    intercept: Annotated[np.ndarray, "predictor"]
+    covariate_effect: Annotated[np.ndarray, "predictor covariate"]
+    offset: Annotated[np.ndarray, "node"]
+    own: Annotated[np.ndarray, "own_parameter"]
+    sociality: Annotated[np.ndarray, "node role"]
+    reciprocity: Annotated[np.ndarray, "single"]
+    tie_effect: Annotated[np.ndarray, "term"]
+    position_mean: Annotated[np.ndarray, "factor"]
+    position_covariance: Annotated[np.ndarray, "factor other_factor"]
+    sociality_mean: Annotated[np.ndarray, "role"]
+    sociality_covariance: Annotated[np.ndarray, "role other_role"]
+    offset_variance: Annotated[np.ndarray, "single"]
+    loading_mean: Annotated[np.ndarray, "factor"]
+    loading_covariance: Annotated[np.ndarray, "factor other_factor"]
+    intercept_mean: Annotated[np.ndarray, "single"]
+    intercept_variance: Annotated[np.ndarray, "single"]
 
     @classmethod
     def of(cls, **parts: np.ndarray) -> "Draws":
@@ -85,6 +62,10 @@ class Draws:
     def at(self, index: Any) -> "Draws":
         """The draws at ``index`` of the leading axes."""
         return Draws(**{name: part[index] for name, part in vars(self).items()})
+
+
+# Saved fits use the names of the parameters and of their axes, so those must stay.
+AXES = {name: tuple(hint.__metadata__[0].split()) for name, hint in Draws.__annotations__.items()}
 
 
 @dataclass(frozen=True)

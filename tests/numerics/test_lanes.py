@@ -8,6 +8,8 @@ from jlsm.numerics.compiling import CHECKS_BOUNDS
 from jlsm.numerics.lanes import LANES, cast, flags, load, store, total, where
 from jlsm.numerics.pointers import pointer, stack
 
+pytestmark = pytest.mark.bounds
+
 
 @numba.njit
 def operations(x, y, bits, out):

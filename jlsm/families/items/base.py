@@ -2,15 +2,15 @@
 
 A family's mathematics is one ``cells`` kernel::
 
-    cells(eta, answers, count, size, own, own_gradient, settings) -> float
+    cells(eta, answers, count, own) -> float
 
 ``eta`` points at rows of ``count`` linear predictors, one row for each of the item's predictors,
 and ``answers`` at ``count`` answers, NaN where missing. If ``for_value(eta)``, the kernel
 overwrites the first row with log-likelihoods and returns their sum. Otherwise it overwrites every
 row with the log-likelihood's slopes, and adds those of the item's own parameters to
-``own_gradient``. ``size`` is the number of levels. A family with own parameters also has::
+``own.gradient``. A family with own parameters also has::
 
-    own_prior(own, own_gradient, size, intercept, intercept_gradient, settings) -> float
+    own_prior(own, intercept, intercept_gradient) -> float
 
 The methods take ``eta`` as (draw, predictor, cell), ``own`` as (draw, parameter) and ``y`` as
 (cell,) or (draw, cell), all in the data's units.
@@ -27,9 +27,8 @@ from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
 from jlsm.numerics.compiling import entry
 from jlsm.numerics.lanes import padded
-from jlsm.numerics.pointers import address_of, call, pointer, pointer_type
+from jlsm.numerics.pointers import Pointer, address_of, call, pointer, pointer_type
 
-_DOUBLES = pointer_type(types.float64)
 Reported = dict[str, tuple[tuple[Any, ...], np.ndarray]]
 
 
@@ -47,6 +46,19 @@ class Start(NamedTuple):
     settings: tuple[float, float] = (0.0, 0.0)
     centre: float = 0.0
     unit: float = 1.0
+
+
+class Own(NamedTuple):
+    """An item's own parameters in double precision, its number of levels, and its settings."""
+
+    values: Pointer
+    gradient: Pointer
+    size: int
+    settings: Pointer
+
+
+_DOUBLES = pointer_type(types.float64)
+_OWN = types.NamedTuple([_DOUBLES, _DOUBLES, types.intp, _DOUBLES], Own)
 
 
 class Group(NamedTuple):
@@ -76,7 +88,9 @@ def _each_draw(
         row = pointer(eta, draw * width * count)
         answers = pointer(y, draw % len(y) * count)
         parameters = pointer(own, draw * own.shape[1])
-        call(address, (row, answers, count, size, parameters, parameters, pointer(settings, 0)))
+        call(
+            address, (row, answers, count, Own(parameters, parameters, size, pointer(settings, 0)))
+        )
 
 
 class Family:
@@ -146,12 +160,12 @@ class Family:
     def cells_address(cls, precision: types.Type) -> int:
         """Where this process has the kernel: for slopes in single, for values in double."""
         eta, answers = pointer_type(precision), pointer_type(types.float32)
-        return address_of(cls.cells, eta, answers, types.intp, types.intp, *(_DOUBLES,) * 3)
+        return address_of(cls.cells, eta, answers, types.intp, _OWN)
 
     @cached_property
     def own_prior_address(self) -> int:
         prior = type(self).own_prior
-        return address_of(prior, *(_DOUBLES,) * 2, types.intp, *(_DOUBLES,) * 3) if prior else 0
+        return address_of(prior, _OWN, _DOUBLES, _DOUBLES) if prior else 0
 
     def log_likelihood(
         self, item: Item, y: np.ndarray, eta: np.ndarray, own: np.ndarray

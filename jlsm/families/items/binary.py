@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
-from jlsm.families.items.base import Cells, Family, Start, level_shares
+from jlsm.families.items.base import Cells, Family, Own, Start, level_shares
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
 from jlsm.numerics.lanes import LANES, cast, load, store, total, where
@@ -15,22 +15,14 @@ from jlsm.numerics.special import logistic, softplus
 
 
 @addressable
-def _cells(
-    eta: Pointer,
-    answers: Pointer,
-    count: int,
-    size: int,
-    own: Pointer,
-    own_gradient: Pointer,
-    settings: Pointer,
-) -> float:
+def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
     running = cast(0.0, eta)
     for cell in range(0, count, LANES):
         y, x = cast(load(answers, cell), eta), load(eta, cell)
         value = where(y == y, y * x - softplus(x) if for_value(eta) else y - logistic(x), 0.0)
         store(eta, cell, value)
         running += value
-    return total(cast(running, own))
+    return total(cast(running, own.values))
 
 
 class Binary(Family):

@@ -14,7 +14,7 @@ from scipy.special import ndtr
 
 from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
-from jlsm.families.items.base import Reported, Start
+from jlsm.families.items.base import Own, Reported, Start
 from jlsm.families.items.ordinal import Ordinal, cuts_of
 from jlsm.numerics.compiling import addressable
 from jlsm.numerics.pointers import Pointer
@@ -29,19 +29,12 @@ _ORDINAL = Ordinal()
 
 
 @addressable
-def _own_prior(
-    own: Pointer,
-    own_gradient: Pointer,
-    size: int,
-    intercept: Pointer,
-    intercept_gradient: Pointer,
-    settings: Pointer,
-) -> float:
+def _own_prior(own: Own, intercept: Pointer, intercept_gradient: Pointer) -> float:
     # The ordinal prior would hold so many cuts near zero, and shrink high loadings with them.
     log_density = 0.0
-    for gap in range(size - 2):
-        deviation = own[gap] - settings[1]
-        own_gradient[gap] -= deviation
+    for gap in range(own.size - 2):
+        deviation = own.values[gap] - own.settings[1]
+        own.gradient[gap] -= deviation
         log_density -= 0.5 * deviation * deviation
     return log_density
 

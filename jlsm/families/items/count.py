@@ -11,7 +11,7 @@ from scipy.special import polygamma
 
 from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
-from jlsm.families.items.base import Family, Reported, Start
+from jlsm.families.items.base import Family, Own, Reported, Start
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
 from jlsm.numerics.lanes import LANES, cast, load, store, total, where
@@ -23,23 +23,15 @@ _LEAST_LOG_DISPERSION = -16.0
 
 
 @addressable
-def _cells(
-    eta: Pointer,
-    answers: Pointer,
-    count: int,
-    size: int,
-    own: Pointer,
-    own_gradient: Pointer,
-    settings: Pointer,
-) -> float:
+def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
     # Large counts cancel too many digits for single precision, even in the slopes.
-    log_dispersion = max(own[0], _LEAST_LOG_DISPERSION)
-    shape = cast(math.exp(-log_dispersion), own)
+    log_dispersion = max(own.values[0], _LEAST_LOG_DISPERSION)
+    shape = cast(math.exp(-log_dispersion), own.values)
     at_zero = log_gamma(shape) if for_value(eta) else digamma(shape)
-    running = cast(0.0, own)
+    running = cast(0.0, own.values)
     for cell in range(0, count, LANES):
-        y = cast(load(answers, cell), own)
-        logit = cast(load(eta, cell), own) + log_dispersion
+        y = cast(load(answers, cell), own.values)
+        logit = cast(load(eta, cell), own.values) + log_dispersion
         if for_value(eta):
             value = log_gamma(y + shape) - at_zero - log_gamma(y + 1.0)
             value -= y * softplus(0.0 - logit) + shape * softplus(logit)
@@ -50,21 +42,14 @@ def _cells(
             running += where(y == y, value - shape * by_shape, 0.0)
         store(eta, cell, cast(where(y == y, value, 0.0), eta))
     if not for_value(eta):
-        own_gradient[0] += total(running)
+        own.gradient[0] += total(running)
     return total(running)
 
 
 @addressable
-def _own_prior(
-    own: Pointer,
-    own_gradient: Pointer,
-    size: int,
-    intercept: Pointer,
-    intercept_gradient: Pointer,
-    settings: Pointer,
-) -> float:
-    deviation = (own[0] - settings[0]) / settings[1]
-    own_gradient[0] -= deviation / settings[1]
+def _own_prior(own: Own, intercept: Pointer, intercept_gradient: Pointer) -> float:
+    deviation = (own.values[0] - own.settings[0]) / own.settings[1]
+    own.gradient[0] -= deviation / own.settings[1]
     return -0.5 * deviation * deviation
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from jlsm.core.dataset import Item
 from jlsm.core.priors import Priors
-from jlsm.families.items.base import Cells, Family, Group, Reported, Start
+from jlsm.families.items.base import Cells, Family, Group, Own, Reported, Start
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable
 from jlsm.numerics.lanes import LANES, cast, load, store, total, where
@@ -16,16 +16,8 @@ from jlsm.numerics.special import LOG_ROOT_TWO_PI
 
 
 @addressable
-def _cells(
-    eta: Pointer,
-    answers: Pointer,
-    count: int,
-    size: int,
-    own: Pointer,
-    own_gradient: Pointer,
-    settings: Pointer,
-) -> float:
-    log_sd = own[0]
+def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
+    log_sd = own.values[0]
     precision = math.exp(-2 * log_sd)
     running = cast(0.0, eta)
     for cell in range(0, count, LANES):
@@ -40,22 +32,15 @@ def _cells(
             store(eta, cell, where(y == y, residual * precision, 0.0))
             running += where(y == y, square - 1.0, 0.0)
     if not for_value(eta):
-        own_gradient[0] += total(running)
-    return total(cast(running, own))
+        own.gradient[0] += total(running)
+    return total(cast(running, own.values))
 
 
 @addressable
-def _own_prior(
-    own: Pointer,
-    own_gradient: Pointer,
-    size: int,
-    intercept: Pointer,
-    intercept_gradient: Pointer,
-    settings: Pointer,
-) -> float:
-    shape, pull = settings[0], settings[1] * math.exp(-2 * own[0])
-    own_gradient[0] += 2 * (pull - shape)
-    return -2 * shape * own[0] - pull
+def _own_prior(own: Own, intercept: Pointer, intercept_gradient: Pointer) -> float:
+    shape, pull = own.settings[0], own.settings[1] * math.exp(-2 * own.values[0])
+    own.gradient[0] += 2 * (pull - shape)
+    return -2 * shape * own.values[0] - pull
 
 
 def _likeliest(mean: float, spread: float, count: int, priors: Priors) -> tuple[float, float]:

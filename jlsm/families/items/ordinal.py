@@ -15,7 +15,7 @@ from scipy.special import log_ndtr, ndtri, ndtri_exp
 from jlsm.core.dataset import Item
 from jlsm.core.limits import LIMITS
 from jlsm.core.priors import Priors
-from jlsm.families.items.base import Cells, Family, Group, Reported, Start, level_shares
+from jlsm.families.items.base import Cells, Family, Group, Own, Reported, Start, level_shares
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
@@ -74,27 +74,19 @@ def _interval(lower: Lanes, upper: Lanes) -> tuple[Lanes, Lanes, Lanes, Lanes]:
 
 
 @addressable
-def _cells(
-    eta: Pointer,
-    answers: Pointer,
-    count: int,
-    size: int,
-    own: Pointer,
-    own_gradient: Pointer,
-    settings: Pointer,
-) -> float:
-    anchor = int(settings[0])
-    cuts, cut_slopes = stack(_ROOM, own), stack(_ROOM, own)
+def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
+    anchor = int(own.settings[0])
+    cuts, cut_slopes = stack(_ROOM, own.values), stack(_ROOM, own.values)
     rounded_cuts, lane_slopes = stack(_ROOM, eta), stack(_LANE_ROOM, eta)
-    _fill_cuts(cuts, own, size, anchor)
+    _fill_cuts(cuts, own.values, own.size, anchor)
     running = cast(0.0, eta)
-    for cut in range(size - 1):
+    for cut in range(own.size - 1):
         rounded_cuts[cut] = cuts[cut]
         store(lane_slopes, cut * LANES, running)
     for cell in range(0, count, LANES):
         y, x = cast(load(answers, cell), eta), load(eta, cell)
         lower, upper = cast(-_FAR, eta), cast(_FAR, eta)
-        for cut in range(size - 1):
+        for cut in range(own.size - 1):
             upper = where(y == cut, rounded_cuts[cut], upper)
             lower = where(y > cut, rounded_cuts[cut], lower)
         mass, at_lower, at_upper, log_unit = _interval(lower - x, upper - x)
@@ -106,38 +98,31 @@ def _cells(
             inverse = where(y == y, 1.0 / at_least(mass, 1e-9), 0.0)
             rise, fall = at_upper * inverse, at_lower * inverse
             store(eta, cell, fall - rise)
-            for cut in range(size - 1):
+            for cut in range(own.size - 1):
                 slope = where(y == cut, rise, where(y == cut + 1, 0.0 - fall, 0.0))
                 store(lane_slopes, cut * LANES, load(lane_slopes, cut * LANES) + slope)
     if not for_value(eta):
-        for cut in range(size - 1):
+        for cut in range(own.size - 1):
             cut_slopes[cut] = total(load(lane_slopes, cut * LANES))
-        _add_gap_slopes(own_gradient, cut_slopes, cuts, size, anchor)
-    return total(cast(running, own))
+        _add_gap_slopes(own.gradient, cut_slopes, cuts, own.size, anchor)
+    return total(cast(running, own.values))
 
 
 @addressable
-def _own_prior(
-    own: Pointer,
-    own_gradient: Pointer,
-    size: int,
-    intercept: Pointer,
-    intercept_gradient: Pointer,
-    settings: Pointer,
-) -> float:
-    anchor = int(settings[0])
-    cuts, slopes = stack(_ROOM, own), stack(_ROOM, own)
-    _fill_cuts(cuts, own, size, anchor)
+def _own_prior(own: Own, intercept: Pointer, intercept_gradient: Pointer) -> float:
+    anchor = int(own.settings[0])
+    cuts, slopes = stack(_ROOM, own.values), stack(_ROOM, own.values)
+    _fill_cuts(cuts, own.values, own.size, anchor)
     log_density = 0.0
-    for cut in range(size - 1):
+    for cut in range(own.size - 1):
         threshold = cuts[cut] - intercept[0]
         log_density -= 0.5 * threshold * threshold
         slopes[cut] = -threshold
         intercept_gradient[0] += threshold
-    _add_gap_slopes(own_gradient, slopes, cuts, size, anchor)
-    for gap in range(size - 2):
-        log_density += own[gap]
-        own_gradient[gap] += 1.0
+    _add_gap_slopes(own.gradient, slopes, cuts, own.size, anchor)
+    for gap in range(own.size - 2):
+        log_density += own.values[gap]
+        own.gradient[gap] += 1.0
     return log_density
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlsm.families.items.base import Own
 from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
@@ -106,19 +107,18 @@ def _spread_slopes(
 
 
 @inlined
+def own_of(items: PackedAnswers, item: int, own: Pointer, gradient: Pointer) -> Own:
+    """One item's part of all the own parameters and their gradient."""
+    first, settings = items.own[item], pointer(items.settings, 2 * item)
+    return Own(pointer(own, first), pointer(gradient, first), items.size[item], settings)
+
+
+@inlined
 def _apply_family(
-    items: PackedAnswers,
-    item: int,
-    kernels: np.ndarray,
-    slots: Pointer,
-    own: Pointer,
-    gradient: Pointer,
+    items: PackedAnswers, item: int, room: AnswerRoom, eta: Pointer, own: Own
 ) -> float:
-    answers, first = pointer(items.answers, items.cell[item]), items.own[item]
-    own, gradient = pointer(own, first), pointer(gradient, first)
-    settings = pointer(items.settings, 2 * item)
-    arguments = (slots, answers, items.cells[item], items.size[item], own, gradient, settings)
-    return call(kernels[items.family[item]], arguments)
+    answers = pointer(items.answers, items.cell[item])
+    return call(room.kernels[items.family[item]], (eta, answers, items.cells[item], own))
 
 
 @addressable
@@ -137,7 +137,8 @@ def answer_pass(
     log_likelihood = 0.0
     for item in range(len(items.cells)):
         slots = pointer(room.slots, items.slot[item])
-        log_likelihood += _apply_family(items, item, room.kernels, slots, own, own_gradient)
+        parameters = own_of(items, item, own, own_gradient)
+        log_likelihood += _apply_family(items, item, room, slots, parameters)
     if not for_value(values):
         _spread_slopes(layout, items, factors, values, gradient, room)
     return log_likelihood
@@ -159,14 +160,15 @@ def expand_answers(
     for item in range(len(items.cells)):
         first, count = items.slot[item], items.cells[item]
         size, slots = items.slot[item + 1] - first, pointer(room.slots, first)
+        parameters = own_of(items, item, own[0], own[1])
         for row in range(0, size, max(count, 1)):
             for slot in range(0, size, LANES):
                 nudge = _NUDGE if row <= slot < row + count else 0.0
                 store(nudged, slot, load(slots, slot) + nudge)
-            _apply_family(items, item, room.kernels, pointer(nudged, 0), own[0], own[1])
+            _apply_family(items, item, room, pointer(nudged, 0), parameters)
             for slot in range(row, row + count, LANES):
                 store(curvatures, first + slot, load(nudged, slot))
-        _apply_family(items, item, room.kernels, slots, own[0], own[1])
+        _apply_family(items, item, room, slots, parameters)
         for slot in range(0, size, LANES):
             change = load(slots, slot) - load(curvatures, first + slot)
             store(curvatures, first + slot, at_least(change * (1 / _NUDGE), 0.0))

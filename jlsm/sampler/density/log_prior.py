@@ -6,6 +6,7 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
+from jlsm.sampler.density.answers import own_of
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
@@ -68,8 +69,7 @@ def log_prior(target: Target, work: Workspace, length: int) -> float:
     for item in range(len(items.cells)):
         address = work.own_priors[items.family[item]]
         if address:
-            own, intercept = layout.own + items.own[item], first + items.predictor[item]
-            owns = (pointer(values, own), pointer(gradient, own), items.size[item])
-            intercepts = (pointer(values, intercept), pointer(gradient, intercept))
-            log_density += call(address, (*owns, *intercepts, pointer(items.settings, 2 * item)))
+            own = own_of(items, item, pointer(values, layout.own), pointer(gradient, layout.own))
+            at = first + items.predictor[item]
+            log_density += call(address, (own, pointer(values, at), pointer(gradient, at)))
     return log_density
