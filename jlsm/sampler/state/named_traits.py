@@ -71,8 +71,9 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
     precision.trait_loading[:] = free / priors.trait_loading_variance
     information.trait_loading[:] = free * information.intercept
     information.trait_effect[:] = (precision.trait_effect > 0) * layout.nodes
-    for effect in (precision.similarity, precision.popularity, precision.curvature):
-        effect[:] = 1 / priors.trait_effect_variance
+    precision.similarity[:] = precision.popularity[:] = 1 / priors.trait_effect_variance
+    # Where ties follow the distance in a trait, its curvature is half its similarity.
+    precision.curvature[:] = 4 / priors.trait_effect_variance
     information.similarity[:] = information.sociality.sum() / 2
     information.popularity[:], information.curvature[:] = 2 * layout.nodes, 4 * layout.nodes
 
