@@ -52,7 +52,8 @@ class JLSM:
     missing_values
         Codes that mean no answer: a list, or a dict by column.
     tie_covariates
-        A formula such as ``"same(sex) + absdiff(age)"``.
+        A formula such as ``"same(sex) + absdiff(age)"``. Also ``sum(x)``, and for directed ties
+        ``sender(x)`` and ``receiver(x)``.
     pair_covariates
         More tie covariates, as a dict of node-by-node matrices.
     item, answer

@@ -48,14 +48,14 @@ def parse_attributes(text: str, families: Collection[str]) -> list[Term]:
 
 def parse_tie_covariates(text: str) -> list[Term]:
     """The terms of a formula such as ``same(sex) + absdiff(age)``."""
-    formula = _Formula(text, "tie_covariates", ["same", "absdiff", "sum"])
+    formula = _Formula(text, "tie_covariates", ["same", "absdiff", "sum", "sender", "receiver"])
     *left, tokens = formula.sides
     if left not in ([], [[]]):
         raise ValueError("tie_covariates has no left side. Write 'same(sex) + absdiff(age)'.")
     if bare := [formula.restore(token) for token in tokens if "(" not in token]:
         raise ValueError(
             f"tie_covariates must say how {bare[0]} bears on a pair: same({bare[0]}), "
-            f"absdiff({bare[0]}) or sum({bare[0]})."
+            f"absdiff({bare[0]}) or sum({bare[0]}), or for directed ties sender() or receiver()."
         )
     terms = [term for token in tokens for term in formula.read(token)]
     if any(term.levels is not None for term in terms):

@@ -11,7 +11,7 @@ from jlsm.core.dataset import Answers, Covariate, Dataset, Item, TieTerm
 from jlsm.core.memory import require_memory
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.answers.items import answered, stack_answers
-from jlsm.inputs.covariates.of_nodes import refuse_gaps
+from jlsm.inputs.covariates.of_nodes import level_of, refuse_gaps
 from jlsm.inputs.covariates.of_pairs import extend_pair_term
 from jlsm.inputs.labels import listing
 from jlsm.inputs.networks.doubts import refuse_codes_that_are_ids, refuse_ids_as_header
@@ -154,7 +154,8 @@ def _code(
 def _person_values(table: Table, like: Covariate | TieTerm) -> np.ndarray:
     name = table.columns.find(like.column, "The model")
     column, codes = table.person_column(name), table.missing.of(name)
-    if isinstance(like, TieTerm) and like.levels:
+    is_group = isinstance(like, TieTerm) and like.kind == "same"
+    if is_group:
         # A group that no fitted node is in shares it with none of them.
         values, groups = read_groups(blank_out(column, codes))
         key = level_key(like.levels)
@@ -164,6 +165,8 @@ def _person_values(table: Table, like: Covariate | TieTerm) -> np.ndarray:
     else:
         values = _code(column, codes, like, like.values)
     refuse_gaps(table, name, values)
+    if like.levels and not is_group:
+        return 1.0 * (values == like.levels.index(level_of(like)))
     return values
 
 
@@ -172,9 +175,7 @@ def _designs(dataset: Dataset, table: Table) -> tuple[np.ndarray, np.ndarray]:
     columns = dataset.covariates + dataset.regressors
     design = np.empty((len(table.nodes), len(columns)))
     for place, covariate in enumerate(columns):
-        values = _person_values(table, covariate)
-        levels = covariate.levels
-        design[:, place] = values == levels.index(covariate.level) if levels else values
+        design[:, place] = _person_values(table, covariate)
     return design[:, : len(dataset.covariates)], design[:, len(dataset.covariates) :]
 
 

@@ -10,7 +10,7 @@ from jlsm.core.dataset import Covariate, Dataset
 from jlsm.core.limits import require_within
 from jlsm.inputs.answers.items import read_items, refuse_misleading
 from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates, refuse_collinear_terms
-from jlsm.inputs.covariates.of_nodes import read_covariate, read_tie_term
+from jlsm.inputs.covariates.of_nodes import read_covariate, read_tie_terms
 from jlsm.inputs.covariates.of_pairs import by_name, read_pair_term
 from jlsm.inputs.formula import Term
 from jlsm.inputs.labels import counted, listing, tidy
@@ -57,9 +57,10 @@ def read_dataset(
             given, table, answers, options.ties, options.missing_ties, options.allowed
         )
         terms = [
-            read_tie_term(table, term.function, name)
+            made
             for term in options.tie_terms
             for name in table.columns.match(term, "tie_covariates", table.reserved())
+            for made in read_tie_terms(table, term.function, name, checked.directed)
         ]
         terms += [read_pair_term(*named, table, checked.directed) for named in matrices.items()]
         refuse_repeats([term.label for term in terms], "tie_covariates")

@@ -13,6 +13,8 @@ from jlsm.inputs.tables import columns
 from jlsm.inputs.tables.columns import Coded, read_groups, read_numbers, read_unordered_levels
 from jlsm.inputs.tables.table import Table
 
+ONE_END = ("sender", "receiver")
+
 
 def read_covariate(table: Table, name: Hashable, declared: Any, subject: str) -> list[Covariate]:
     """A numeric covariate, or one indicator for each level after the first."""
@@ -32,9 +34,15 @@ def read_covariate(table: Table, name: Hashable, declared: Any, subject: str) ->
     ]
 
 
-def read_tie_term(table: Table, kind: Any, name: Hashable) -> TieTerm:
-    """A tie covariate made from a column."""
+def read_tie_terms(table: Table, kind: Any, name: Hashable, directed: bool) -> list[TieTerm]:
+    """The tie covariate made from a column, or for one end's category, one for each later level."""
     label = f"{kind}({name})"
+    if kind in ONE_END:
+        require_direction(kind, name, directed)
+        return [
+            TieTerm(label + x.label.removeprefix(str(name)), kind, x.values, x.column, x.levels)
+            for x in read_covariate(table, name, None, label)
+        ]
     values, levels = read_predictor(table, name, read_groups if kind == "same" else read_numbers)
     refuse_constant(label, values)
     if len(levels) == len(values):
@@ -42,7 +50,23 @@ def read_tie_term(table: Table, kind: Any, name: Hashable) -> TieTerm:
             f"No two nodes share a value of {name!r}, so {label} is always 0. Leave it out, or use "
             f"absdiff({name}) for numbers."
         )
-    return TieTerm(label, kind, values, plain(name), levels)
+    return [TieTerm(label, kind, values, plain(name), levels)]
+
+
+def require_direction(kind: str, name: Hashable, directed: bool) -> None:
+    """Refuse a term of one end of a tie, if the ends are alike."""
+    if kind in ONE_END and not directed:
+        raise ValueError(
+            f"{kind}({name}) needs directed ties, and these are undirected. Use sum({name}) for "
+            "the effect on either end, with 0 and 1 for two categories, or model directed ties."
+        )
+
+
+def level_of(like: Covariate | TieTerm) -> Any:
+    """The level that an indicator stands for. A tie term has it only in its label."""
+    if isinstance(like, Covariate):
+        return like.level
+    return next(level for level in like.levels if like.label.endswith(f")[{level}]"))
 
 
 def read_predictor(table: Table, name: Hashable, read: Any, levels: Any = None) -> Coded:

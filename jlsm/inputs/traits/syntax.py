@@ -74,7 +74,7 @@ def _cut(words: str, masked: str) -> tuple[list[Term], str, list[Term]]:
         if re.search(pattern, masked):
             raise _error(words, f"jlsm has no {what}.")
     signs = list(_OPERATOR.finditer(masked))
-    sides = (words[: signs[0].start()], words[signs[0].end() :]) if len(signs) == 1 else ("",)
+    sides = [words[: signs[0].start()], words[signs[0].end() :]] if len(signs) == 1 else [""]
     if not all(side.strip() for side in sides):
         raise _error(
             words,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.dataset import Network
+from jlsm.families.ties.binary import NODE_TERMS
 from jlsm.inputs.newcomers import Newcomers, read_newcomers
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import summarise
@@ -72,6 +73,6 @@ def _known_means(posterior: Posterior, network: Network) -> np.ndarray:
     view = posterior.factor_view().thinned(2 * _PARAMETER_DRAWS)
     draws = posterior.take(view.chosen)
     means = (part.mean(axis=0) for part in (view.place(draws.position), draws.sociality))
-    # The effect of a sum(x) term trades off against the socialities.
-    summed = [term.values - term.values.mean() for term in network.terms if term.kind == "sum"]
+    # The effect of a term of node values trades off against the socialities.
+    summed = [x.values - x.values.mean() for x in network.terms if x.kind in NODE_TERMS]
     return np.column_stack([np.ones(len(posterior.dataset.nodes)), *means, *summed])
