@@ -15,7 +15,7 @@ def correlation_across(ties: sparse.csr_array, scores: np.ndarray) -> np.ndarray
     result = np.full((count, columns), np.nan)
     weights = ties.astype(float) / max(ties.nnz, 1)
     ends = np.array([weights.sum(axis=1), weights.sum(axis=0)])
-    for part in blocks(count if ties.nnz else 0, nodes * columns):
+    for part in blocks(count if ties.nnz and columns else 0, nodes * columns):
         x = np.moveaxis(scores[part], 1, 0).reshape(nodes, -1).astype(float)
         mean = ends @ x
         spread = np.sqrt((ends @ x**2 - mean**2).clip(0).prod(axis=0))

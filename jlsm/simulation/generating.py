@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import sparse
 
 from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network
+from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.evaluation.hiding import hide_pairs
 from jlsm.families.items import FAMILIES
@@ -23,7 +25,8 @@ from jlsm.simulation.parameters import (
     make_tie_terms,
     one_draw,
 )
-from jlsm.simulation.result import Simulation, Truth
+from jlsm.simulation.result import Simulation, Truth, tie_part
+from jlsm.simulation.traits import TraitPlan
 
 
 def simulate(
@@ -45,6 +48,8 @@ def simulate(
     tie_effects: Mapping[str, float] | None = None,
     pair_effects: Mapping[str, float] | None = None,
     covariate_effects: Mapping[str, float | Sequence[float]] | None = None,
+    traits: Mapping[str, Mapping[str, Any]] | None = None,
+    trait_correlations: Any = 0.0,
 ) -> Simulation:
     """Simulate data from the model, by default in the design of Lv, Tang and Zhang (2025).
 
@@ -58,9 +63,10 @@ def simulate(
     nodes : int
     items : int or dict, optional
         A number of Gaussian items, by default a fifth of ``nodes``, or numbers by family, such as
-        ``{"binary": 10, "ordinal": 5}``. 0 gives a network alone.
+        ``{"binary": 10, "ordinal": 5}``. 0 gives a network alone. With ``traits``, these are
+        the items in no trait, and there are none by default.
     dimension : int
-        The number of factors of all kinds.
+        The number of unnamed factors of all kinds.
     seed : int, optional
     levels : int
         The levels of each ordinal and nominal item.
@@ -82,6 +88,13 @@ def simulate(
         The effects of standard normal pair matrices, such as ``{"contact": 0.5}``.
     covariate_effects : dict, optional
         Each covariate's effect on all items, or one effect an item, such as ``{"age": 0.3}``.
+    traits : dict, optional
+        Named traits of variance 1, such as ``{"mood": {"items": 5, "similarity": 0.4}}``. The keys
+        of each are ``items`` (as above, by default 5), ``loadings`` (one, or one an item),
+        ``similarity``, ``popularity``, ``activity``, ``curvature``, ``couplings`` (a list of the
+        unnamed factors' slopes on it) and ``regressors`` (such as ``{"age": 0.3}``).
+    trait_correlations : float or matrix
+        The correlation of every two traits, their regressors' part included.
 
     Returns
     -------
@@ -99,9 +112,13 @@ def simulate(
     require_whole("levels", levels, 2, 20)
     require_whole("tie_only_factors", tie_only_factors, 0, dimension)
     require_whole("item_only_factors", item_only_factors, 0, dimension - tie_only_factors)
-    if not isinstance(items, Mapping):
-        items = {"gaussian": max(1, nodes // 5) if items is None else items}
-    made_items = make_items(items, levels)
+    if items is None:
+        items = 0 if traits else max(1, nodes // 5)
+    others = make_items(items, levels)
+    plan = TraitPlan(traits or {}, levels, len(others))
+    made_items, named = others + plan.items, len(plan.traits)
+    roles = (2 if directed else 1) if network else 0
+    plan.require(roles, dimension)
     tie_effects, covariate_effects = tie_effects or {}, covariate_effects or {}
     pair_effects = pair_effects or {}
     for wrong, message in [
@@ -121,8 +138,13 @@ def simulate(
             "covariate_effects, missing_answers and item_only_factors need items.",
         ),
         (
-            0 < len(made_items) < item_only_factors,
-            "Each of the item_only_factors needs an item. Ask for more items.",
+            made_items and len(others) < item_only_factors,
+            "Each of the item_only_factors needs an item in no trait. Ask for more items.",
+        ),
+        (named < 2 and np.any(trait_correlations), "trait_correlations needs two traits."),
+        (
+            set(plan.regressors) & set(covariate_effects),
+            "A regressor cannot be in covariate_effects too: no fit could tell the two apart.",
         ),
         (
             any(
@@ -135,9 +157,10 @@ def simulate(
             raise ValueError(message)
     require_memory(24 * nodes * len(made_items), "The simulated table", "Ask for fewer items.")
 
+    dimension *= bool(network or others)
     rng = np.random.default_rng(seed)
-    columns = {name: rng.standard_normal(nodes) for name in covariate_effects}
-    terms = make_tie_terms(list(tie_effects), columns, nodes, rng)
+    columns = {name: rng.standard_normal(nodes) for name in (*covariate_effects, *plan.regressors)}
+    terms = make_tie_terms(list(tie_effects), columns, nodes, directed, rng)
     matrices = tuple(make_pair_term(label, nodes, directed, rng) for label in pair_effects)
     if taken := [item.name for item in made_items if item.name in columns]:
         raise ValueError(f"{taken[0]!r} is the name of an item. Give the covariate another name.")
@@ -149,55 +172,61 @@ def simulate(
         network=Network(empty, empty, directed, terms + matrices) if network else None,
         covariates=tuple(Covariate(name, columns[name], name) for name in covariate_effects),
     )
+    design = plan.in_design(design, columns)
 
     tie_factors = dimension - item_only_factors
     measured = [*range(tie_factors, dimension), *range(tie_factors - tie_only_factors)]
+    measures = [
+        named + measured[j % len(measured)] if measured else None for j in range(len(others))
+    ]
+    measures += [at for at, trait in enumerate(plan.traits) for _ in trait.items]
     effects = np.empty((len(made_items), len(covariate_effects)))
     for column, effect in zip(effects.T, covariate_effects.values(), strict=True):
         column[:] = effect
-    roles = (2 if directed else 1) if network else 0
     draw = one_draw(
         dimension=dimension,
-        position=rng.standard_normal((nodes, dimension)),
+        position=rng.standard_normal((nodes, named + dimension)),
         sociality=draw_sociality(nodes, roles, sociality, sender_receiver_correlation, rng),
         reciprocity=[reciprocity] if directed else [],
         tie_effect=[*tie_effects.values(), *pair_effects.values()],
-        **draw_item_parameters(design.items, dimension, measured, effects, rng),
+        **draw_item_parameters(design.items, named + dimension, measures, effects, rng),
     )
-    truth = Truth(design, draw, tie_factors if network else 0)
+    if named:
+        draw = plan.in_draw(draw, design, trait_correlations)
 
-    complete = _table(design, made_items, truth, columns, rng)
+    complete = _table(design, made_items, draw, columns, rng)
     data = complete.copy()
     for item in made_items if missing_answers else ():
         data[item.name] = data[item.name].mask(rng.random(nodes) < missing_answers)
     made = design.network
     if made is not None:
-        made = replace(made, ties=simulate_network(truth.tie_draw, made, rng))
+        made = replace(made, ties=simulate_network(tie_part(draw, named + tie_factors), made, rng))
         if missing_ties:
             made, _ = hide_pairs(made, missing_ties, rng)
     return Simulation(
         network=_edge_list(made.ties, directed) if made else None,
         attributes=_formula(replace(design, items=made_items)),
         data=data,
+        traits=plan.text,
         ties="directed" if directed else None,
         missing_ties=_edge_list(made.missing, directed) if made and missing_ties else None,
         tie_covariates=" + ".join(tie_effects) or None,
         pair_covariates={term.label: pd.DataFrame(term.values) for term in matrices} or None,
         complete_data=complete,
-        truth=truth,
+        truth=Truth(replace(design, network=made), draw, tie_factors if network else 0),
     )
 
 
 def _table(
     design: Dataset,
     items: tuple[Item, ...],
-    truth: Truth,
+    draw: Draws,
     columns: dict[str, np.ndarray],
     rng: np.random.Generator,
 ) -> pd.DataFrame:
     answers = {}
     for item, model in zip(items, item_models(design), strict=True):
-        values = simulate_answers(model, truth.draw, np.arange(len(design.nodes)), rng)[0]
+        values = simulate_answers(model, draw, np.arange(len(design.nodes)), rng)[0]
         values = FAMILIES[item.family].generator(item)[1](values)
         levels = np.array(model.item.levels)
         answers[model.item.name] = levels[values.astype(int)] if len(levels) else values

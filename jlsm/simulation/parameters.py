@@ -11,27 +11,32 @@ from jlsm.core.dataset import Item, TieTerm
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.families.items import FAMILIES
+from jlsm.inputs.covariates.of_nodes import require_direction
 from jlsm.inputs.formula import parse_tie_covariates
 
 _GROUPS = 3
 
 
-def make_items(counts: Mapping[str, int], levels: int) -> tuple[Item, ...]:
-    """Items named y1, y2 and so on, one family after another."""
+def make_items(counts: int | Mapping[str, int], levels: int, stem: str = "y") -> tuple[Item, ...]:
+    """Items named y1, y2 and so on, one family after another. A bare number are Gaussian."""
     items: list[Item] = []
-    for family, count in counts.items():
+    for family, count in counts.items() if isinstance(counts, Mapping) else [("gaussian", counts)]:
         if family not in FAMILIES:
             raise ValueError(f"items has no family {family!r}. Choose from {list(FAMILIES)}.")
         require_whole(f"The number of {family} items", count, 0)
         holds = FAMILIES[family].holds
         labels = tuple(range(1, levels + 1)) if holds.endswith("levels") else ()
         labels = (0, 1) if holds == "two levels" or len(labels) == 2 else labels
-        items += [Item(f"y{len(items) + j + 1}", family, labels) for j in range(count)]
+        items += [Item(f"{stem}{len(items) + j + 1}", family, labels) for j in range(count)]
     return tuple(items)
 
 
 def make_tie_terms(
-    labels: list[str], columns: dict[str, np.ndarray], nodes: int, rng: np.random.Generator
+    labels: list[str],
+    columns: dict[str, np.ndarray],
+    nodes: int,
+    directed: bool,
+    rng: np.random.Generator,
 ) -> tuple[TieTerm, ...]:
     """The terms with these labels. Each column that they need is added to ``columns``."""
     try:
@@ -42,6 +47,7 @@ def make_tie_terms(
             f"not {labels}."
         ) from error
     for kind, name in made:
+        require_direction(kind, name, directed)
         if kind == "same":
             columns[name] = rng.integers(_GROUPS, size=nodes)
         elif name not in columns:
@@ -74,11 +80,11 @@ def draw_sociality(
 def draw_item_parameters(
     items: tuple[Item, ...],
     dimension: int,
-    measured: list[int],
+    measures: list[int | None],
     effects: np.ndarray,
     rng: np.random.Generator,
 ) -> dict[str, np.ndarray]:
-    """Items take the ``measured`` factors in turn. ``effects`` is shaped (item, covariate)."""
+    """``measures`` has the position of each item. ``effects`` is shaped (item, covariate)."""
     loadings, covariate_effects = [np.empty((0, dimension))], [effects[:0]]
     intercepts, owns = [np.empty(0)], [np.empty(0)]
     for j, item in enumerate(items):
@@ -87,8 +93,8 @@ def draw_item_parameters(
         direction = rng.standard_normal((family.width(item), 1))
         direction /= np.sign(direction[0]) * np.sqrt(np.mean(direction**2))
         strength = np.zeros(dimension)
-        if measured:
-            strength[measured[j % len(measured)]] = rng.uniform(0.25, 1.25)
+        if measures[j] is not None:
+            strength[measures[j]] = rng.uniform(0.25, 1.25)
         # Own parameters are logarithms: sd and dispersion 1, and thresholds at most 1 apart.
         own = np.full(family.own_size(item), -np.log(max(1, (len(item.levels) - 1) / 4)))
         intercept = rng.standard_normal(len(direction))

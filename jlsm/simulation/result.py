@@ -14,6 +14,7 @@ from jlsm.inputs.networks.pair_lists import read_pairs
 from jlsm.model import JLSM
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.linear import block_logits, pair_logits
 from jlsm.posterior.prediction.observations import network_of
 
@@ -23,8 +24,11 @@ class Truth:
 
     Attributes
     ----------
-    dimension : int
-    position, loading : DataFrame, one column a factor
+    dimension : int, the number of unnamed factors
+    position, loading : DataFrame, one column a trait or factor
+    factor_correlations : DataFrame, those of the population
+    homophily : Series by trait and factor, the correlation across the observed ties; or None
+    trait_effects : Series by trait and effect
     tie_factors : Index, the factors that enter the ties
     sociality : Series, or a DataFrame of sender and receiver if directed; None without a network
     reciprocity : float, or None unless directed
@@ -37,9 +41,12 @@ class Truth:
 
     def __init__(self, dataset: Dataset, draw: Draws, tie_factors: int) -> None:
         self._dataset, self.draw = dataset, draw
-        self.dimension = draw.position.shape[-1]
-        factors, rows = factor_names(self.dimension), ItemRows(dataset.items)
-        self.tie_factors = factors[:tie_factors]
+        self.dimension = draw.position.shape[-1] - len(dataset.traits)
+        unnamed, rows = factor_names(self.dimension), ItemRows(dataset.items)
+        factors = pd.Index([*(x.name for x in dataset.traits), *unnamed], name=unnamed.name)
+        self.tie_factors = unnamed[:tie_factors]
+        self.factor_correlations = pd.DataFrame(_correlations(dataset, draw), factors, factors)
+        self.trait_effects = _trait_effects(dataset, draw)
         self.position = pd.DataFrame(draw.position[0], dataset.nodes, factors)
         self.loading = pd.DataFrame(rows.contrast(draw.loading[0], 0), rows.labels, factors)
         self.covariate_effect = pd.DataFrame(
@@ -50,7 +57,9 @@ class Truth:
         network, sociality = dataset.network, draw.sociality[0]
         terms = [term.label for term in network.terms] if network else []
         self.tie_effect = pd.Series(draw.tie_effect[0], terms, dtype=float)
-        self.sociality, self.reciprocity = None, None
+        self.sociality, self.reciprocity, self.homophily = None, None, None
+        if network:
+            self.homophily = pd.Series(correlation_across(network.ties, draw.position)[0], factors)
         if network and network.directed:
             self.sociality = pd.DataFrame(sociality, dataset.nodes, ["sender", "receiver"])
             self.reciprocity = draw.reciprocity.item()
@@ -73,8 +82,8 @@ class Truth:
 
     @property
     def tie_draw(self) -> Draws:
-        """``draw`` with only the factors that enter the ties."""
-        return replace(self.draw, position=self.draw.position[..., : len(self.tie_factors)])
+        """``draw`` with only the traits and factors that enter the ties."""
+        return tie_part(self.draw, len(self._dataset.traits) + len(self.tie_factors))
 
     def tie_logits(self, pairs: Any = None) -> pd.DataFrame | pd.Series:
         """The logits of all pairs as a matrix, or of an edge list of ``pairs`` as a Series.
@@ -93,6 +102,32 @@ class Truth:
         return pd.DataFrame(logits, nodes, nodes)
 
 
+def tie_part(draw: Draws, count: int) -> Draws:
+    """``draw`` with only its first ``count`` positions."""
+    return replace(draw, position=draw.position[..., :count])
+
+
+def _correlations(dataset: Dataset, draw: Draws) -> np.ndarray:
+    if not dataset.traits:
+        return np.eye(draw.position.shape[-1])
+    x = np.reshape([x.values for x in dataset.regressors], (-1, len(dataset.nodes)))
+    explained = np.cov(draw.position_slope[0] @ x, bias=True)
+    return draw.position_covariance[0] + explained
+
+
+def _trait_effects(dataset: Dataset, draw: Draws) -> pd.Series:
+    rows = []
+    for at, trait in enumerate(dataset.traits):
+        if dataset.network:
+            rows.append((trait.name, "similarity", draw.similarity[0, at]))
+            roles = zip(("popularity", "activity"), draw.popularity[0, ::-1, at], strict=False)
+            rows += [(trait.name, *role) for role in roles]
+        slope = draw.position_slope[0, at]
+        rows += [(trait.name, dataset.regressors[x].label, slope[x]) for x in trait.regressors]
+    table = pd.DataFrame(rows, columns=["trait", "effect", "value"])
+    return table.set_index(["trait", "effect"])["value"].astype(float)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Simulation:
     """Simulated data in the forms that ``JLSM`` takes, under the names of its arguments.
@@ -103,6 +138,7 @@ class Simulation:
     network: pd.DataFrame | None
     attributes: str | None
     data: pd.DataFrame
+    traits: str | None
     ties: str | None
     missing_ties: pd.DataFrame | None
     tie_covariates: str | None
