@@ -16,7 +16,7 @@ from jlsm.core.specification import Specification
 from jlsm.evaluation.cross_validation import CrossValidation, cross_validate
 from jlsm.fit import Fit, make_fit
 from jlsm.inputs.answers.units import refuse_raw_scale
-from jlsm.inputs.describe import describe
+from jlsm.inputs.describe import describe, describe_dimension
 from jlsm.inputs.options import Options
 from jlsm.inputs.reading import read_dataset
 from jlsm.sampler.state.problem import build_problem
@@ -164,8 +164,7 @@ class JLSM:
     def __repr__(self) -> str:
         dimension = "inferred" if self.specification.dimension is None else self.dimension
         reading = describe(self._dataset) if self._dataset else "No data yet: give them to fit()."
-        counted = "unnamed factors:" if self._dataset and self._dataset.traits else "dimension"
-        return f"{type(self).__name__}, {counted} {dimension}\n{reading}"
+        return f"{type(self).__name__}, {describe_dimension(self._dataset, dimension)}\n{reading}"
 
     def fit(
         self,

@@ -33,6 +33,15 @@ def describe(dataset: Dataset) -> str:
     return "\n".join(lines)
 
 
+def describe_dimension(dataset: Dataset | None, dimension: int | str) -> str:
+    """The dimension, which beside traits counts the factors that ties or other items measure."""
+    if dataset is None or not dataset.traits:
+        return f"dimension {dimension}"
+    named = {place for trait in dataset.traits for place in trait.items}
+    is_measured = dataset.network or len(named) < len(dataset.items)
+    return f"unnamed factors: {dimension if is_measured else 'none'}"
+
+
 def outline(dataset: Dataset) -> Iterator[str]:
     """The counts of ``describe``, and which level counts as 1 where levels are not 0 and 1."""
     yield f"Nodes: {len(dataset.nodes):,}"

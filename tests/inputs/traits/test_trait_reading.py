@@ -7,6 +7,7 @@ import jlsm
 from jlsm import JLSM, Priors
 from jlsm.core.dataset import Trait
 from jlsm.inputs.newcomers import read_newcomers
+from jlsm.validation import hide
 
 SIZE = 120
 RING = pd.DataFrame({"source": range(SIZE), "target": np.roll(range(SIZE), 1)})
@@ -42,6 +43,7 @@ def test_items_and_regressors_are_placed_in_the_order_written(people):
     assert (age.label, ely.label, rye.label) == ("age", "town[ely]", "town[rye]")
     np.testing.assert_array_equal(rye.values, people.town == "rye")
     assert "unnamed factors: inferred" in repr(model)
+    assert "unnamed factors: none" in repr(JLSM(None, "'y[0-5]'", people, traits=TWO))
     assert "b: 'y6', 'y4', 'y5', 'y7', 'y0'; rises with 'y6'\n    regressed on age" in repr(model)
     assert "regressed on town (levels 'ely', 'rye' against 'ayr'), age" in repr(model)
 
@@ -216,7 +218,7 @@ def test_traits_survive_saving_checkpoints_hiding_and_folds(people, tmp_path, mo
         model(TWO.replace("y2", "y6")).fit(**run, checkpoint=tmp_path / "run")
     fit.save(tmp_path / "fit.nc")
     kept = [jlsm.load(tmp_path / "fit.nc").dataset]
-    kept.append(jlsm.validation.hide(fit.dataset, 0.1, seed=1)[0])
+    kept.append(hide(fit.dataset, 0.1, seed=1)[0])
     fit_fold = JLSM._fit_fold
     monkeypatch.setattr(JLSM, "_fit_fold", lambda *args: kept.append(args[2]) or fit_fold(*args))
     assert model(TWO).cross_validate(2, **run) is not None
