@@ -16,6 +16,7 @@ from jlsm.core.memory import require_memory
 from jlsm.posterior.frame.alignment import Frame, align, find_frame
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.frame.traits import trait_covariance, trait_names
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import (
     chosen_parts,
@@ -30,6 +31,7 @@ from jlsm.posterior.prediction.observations import (
 from jlsm.posterior.prediction.pointwise import log_likelihood as pointwise_log_likelihood
 from jlsm.posterior.prediction.replicates import replicate
 from jlsm.posterior.tables.parameters import directed_parameters, role_names
+from jlsm.posterior.tables.traits import regressor_effects, tie_effects_of_traits, trait_likeness
 from jlsm.sampler.run.prior_draws import draw_prior
 
 _PRIOR_DRAWS = 500
@@ -126,9 +128,14 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> x
     draws = align(raw, frame)
     width = int(np.count_nonzero(np.einsum("dff->f", frame.covariance)))
     terms = dataset.network.terms if dataset.network is not None else ()
+    traits = trait_names(dataset)
     labels = {
         "node": _plain(dataset.nodes),
-        "factor": _plain(factor_names(width)),
+        "factor": _plain(factor_names(width - len(traits), traits)),
+        "trait": _plain(traits),
+        "other_trait": _plain(traits),
+        "role": _plain(role_names(draws)),
+        "regression": _plain(map(" ~ ".join, regressor_effects(dataset, draws))),
         "item": _plain(rows.labels),
         "term": _plain(term.label for term in terms),
         "covariate": _plain(covariate.label for covariate in dataset.covariates),
@@ -142,6 +149,7 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> x
         "offset": (("node",), draws.offset.copy()),
         "loading": (("item", "factor"), rows.contrast(draws.loading[..., :width], axis=2)),
         "covariate_effect": (("item", "covariate"), rows.contrast(draws.covariate_effect, axis=2)),
+        **(_of_traits(dataset, draws) if traits else {}),
     }
     by_name = defaultdict(list)
     for j, name, levels, values in rows.reported(draws.intercept, draws.own):
@@ -150,6 +158,22 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> x
         labels[f"{name}_item"] = _plain(label for names, _ in found for label in names)
         variables[name] = ((f"{name}_item",), np.concatenate([x for _, x in found], axis=-1))
     return _draws(variables, labels)
+
+
+def _of_traits(dataset: Dataset, draws: Draws) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
+    traits, effects = len(dataset.traits), tie_effects_of_traits(draws)
+    variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {
+        name: (("trait",), values.copy()) for name, values in effects.items()
+    }
+    if effects:
+        variables["curvature"] = (("role", "trait"), draws.curvature.copy())
+        variables["likeness"] = (("trait",), trait_likeness(dataset, draws))
+    if traits > 1:
+        correlation = trait_covariance(dataset, draws)[..., :traits]
+        variables["trait_correlation"] = (("trait", "other_trait"), correlation)
+    if slopes := list(regressor_effects(dataset, draws).values()):
+        variables["regressor_effect"] = (("regression",), np.stack(slopes, axis=-1))
+    return variables
 
 
 def _coordinates(dataset: Dataset, axis: str, **numbers: np.ndarray) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def draw_information(fit: Posterior, new_figure: style.NewFigure, view: FactorVi
     test = information(fit, view, "test", _SCORES, 0.9)
     by_item = information(fit, view, "item", _SCORES)
     names = style.labels(by_item.columns, 28)
-    figure, axes = _grid(new_figure, fit.dimension, 3, (3.4, 3))
+    figure, axes = _grid(new_figure, fit.factor_count, 3, (3.4, 3))
     for ax, factor in zip(axes, by_item.index.unique(0), strict=True):
         total, curves = test.xs(factor), by_item.xs(factor).to_numpy()
         _band(ax, total, style.INK, "all items")

@@ -12,7 +12,7 @@ def require_factors(fit: Posterior, figure: str, items: bool = False) -> None:
     """Refuse a figure of factors, or of ``items`` too, for a fit that has none."""
     if items and not fit.dataset.items:
         raise ValueError(f"This fit has no items, so it has no {figure}. See plot_map().")
-    if not fit.dimension:
+    if not fit.factor_count:
         raise ValueError(
             f"This fit's dimension is 0, so it has no {figure}. See plot_dimension(), or fit "
             "with dimension=1 or more."

@@ -23,6 +23,7 @@ from jlsm.posterior.frame.alignment import (
 )
 from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
 from jlsm.posterior.frame.item_rows import ItemRows
+from jlsm.posterior.frame.traits import trait_names
 
 
 class Posterior:
@@ -43,8 +44,13 @@ class Posterior:
 
     @property
     def dimension(self) -> int:
-        """The most probable number of factors."""
+        """The most probable number of factors, not counting named traits."""
         return modal_dimension(self.draws)
+
+    @property
+    def factor_count(self) -> int:
+        """The number of traits and unnamed factors that tables show."""
+        return len(self.dataset.traits) + self.dimension
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -89,7 +95,7 @@ class Posterior:
         It uses the draws that have ``dimension`` factors. The zeros of a smaller draw would shrink
         the loadings, and a larger draw shares their signal with a factor that no table shows.
         """
-        view, size = self._standard_view, self.dimension
+        view, size = self._standard_view, self.factor_count
         if rotation is None and target is None:
             scale = self.frame.scale[view.chosen, None, :size] * np.eye(size)
             return view if standardized else view.turned(scale)
@@ -102,5 +108,5 @@ class Posterior:
     @cached_property
     def _standard_view(self) -> FactorView:
         chosen = np.flatnonzero(self.draws.dimension == self.dimension)
-        loading = joined(self.draws.loading)
-        return standard_view(loading, self.item_rows, self.frame, chosen, self.dimension)
+        loading, traits = joined(self.draws.loading), trait_names(self.dataset)
+        return standard_view(loading, self.item_rows, self.frame, chosen, traits, self.dimension)

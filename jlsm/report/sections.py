@@ -96,7 +96,7 @@ def _results(
     yield from _from_summary(summary["Dimension"])
     if fit.specification.dimension is None:
         yield _picture(fit, "The probability of each dimension, by chain", draw_dimension)
-    if fit.dimension:
+    if fit.factor_count:
         yield from _factors(fit, color, view)
     else:
         yield page.paragraph("With no factors there is no map, and there are no loadings.")
@@ -121,7 +121,7 @@ def _factors(fit: Posterior, color: Any, view: FactorView) -> Iterator[str]:
         "Shares are of the variance on the link scale.",
     )
     yield page.table(table.join(reliability.rename(columns=names)))
-    if view.rotation in ("oblimin", "promax", "target"):
+    if view.traits > 1 or view.rotation in ("oblimin", "promax", "target"):
         yield page.heading("Factor correlations") + page.table(factor_correlations(view))
     yield page.heading("Latent map")
     yield _picture(
@@ -130,7 +130,7 @@ def _factors(fit: Posterior, color: Any, view: FactorView) -> Iterator[str]:
 
 
 def _items(fit: Posterior, view: FactorView) -> Iterator[str]:
-    if fit.dimension:
+    if fit.factor_count:
         yield page.heading("Standardised loadings")
         yield _picture(fit, "A heat map of the loadings", draw_loadings, view)
         yield page.table(loadings(fit, view, True).assign(communality=communalities(fit)))
@@ -139,7 +139,7 @@ def _items(fit: Posterior, view: FactorView) -> Iterator[str]:
     if len(fit.dataset.items) > _MOST_ANALYSED_ITEMS:
         yield page.paragraph("With this many items, see item_parameters() and information().")
         return
-    if fit.dimension:
+    if fit.factor_count:
         yield page.heading("Information")
         yield _picture(fit, "The information about each factor", draw_information, view)
     yield page.heading("Item parameters") + page.paragraph(

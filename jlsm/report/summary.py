@@ -44,16 +44,17 @@ def _sections(fit: Posterior) -> Iterator[Section]:
     yield Section("Data", tuple(outline(fit.dataset)))
     yield Section("Sampling", tuple(_describe_run(fit)))
     yield _dimension_section(fit)
-    if fit.dimension:
+    if fit.factor_count:
         view = fit.factor_view(standardized=True)
         shares = present_shares(fit, view).rename_axis(columns=None)
         yield Section("Factors", ("Share of variance explained, on the link scale.",), shares)
     if fit.dataset.network is not None and len(effects := tie_effects(fit)):
         line = "Effects are on the log odds of a tie, with 90% intervals."
         yield Section("Tie effects", (line,), effects)
-    if fit.dataset.items and fit.dimension:
+    if fit.dataset.items and fit.factor_count:
         table = loadings(fit, view, True).assign(communality=communalities(fit))
         line = 'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
+        line = line if fit.dimension and view.loading[..., view.traits :].any() else "By trait."
         yield Section("Standardised loadings", (line,), table.rename_axis(columns=None))
     if fit.dataset.covariates:
         line = "On each item's link scale at equal positions, with 90% intervals."

@@ -3,6 +3,7 @@
 The likelihood cannot tell positions from shifted or rotated ones. With no network it cannot tell
 them from any invertible linear image either. The factors are each draw's whitened positions,
 rotated to one reference. With a network, raw units then give each its strength in the ties.
+Named traits come first and are only centred. All else here concerns what they leave of the factors.
 """
 
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.item_rows import ItemRows
+from jlsm.posterior.frame.traits import net_of_traits
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 # The reference only fixes an orientation, for which these are plenty.
@@ -57,27 +59,40 @@ class Frame:
     Attributes
     ----------
     centre, covariance : the mean and the covariance of the raw positions
-    to_standard : ``(position - centre) @ to_standard`` are uncorrelated factors of unit variance
+    weight : (raw factor,), that of each product in a tie's logit: a trait's similarity, or 1
+    net : ``position @ net`` are the traits, then the factors less their regression on them
+    to_standard : ``(position - centre) @ to_standard`` are the traits, then uncorrelated factors
+        of unit variance
     scale : (factor,), what the factors are multiplied by in raw units
-    turn : like ``to_standard * scale``, but orthogonal with a network, so that it keeps the logits
+    turn : like ``to_standard * scale``, but orthogonal with a network, so that it keeps the logits.
+        It leaves the traits' part in the factors
     item_sd : (row,), the standard deviation of an item on its link scale, residual included
     tie_variance : the variance of a tie on the logit scale, residual included
     """
 
     centre: np.ndarray
     covariance: np.ndarray
+    weight: np.ndarray
+    net: np.ndarray
     to_standard: np.ndarray
     scale: np.ndarray
     turn: np.ndarray
     item_sd: np.ndarray
     tie_variance: np.ndarray
 
+    def net_covariance(self, chosen: np.ndarray, columns: slice) -> np.ndarray:
+        """The covariance of these columns of ``position @ net``."""
+        net = self.net[chosen, :, columns]
+        return net.mT @ self.covariance[chosen] @ net
+
 
 def centred_sociality(
-    sociality: np.ndarray, position: np.ndarray, centre: np.ndarray
+    sociality: np.ndarray, position: np.ndarray, frame: Frame, block: slice = slice(None)
 ) -> np.ndarray:
-    """The socialities that keep the tie logits when ``centre`` is taken from raw positions."""
-    return sociality + position @ centre[..., None] - (centre**2).sum(axis=-1)[..., None, None] / 2
+    """The socialities that keep the tie logits when a ``block`` of draws is centred."""
+    centre = frame.centre[block]
+    pull = centre * frame.weight[block]
+    return sociality + position @ pull[..., None] - (centre * pull).sum(axis=-1)[:, None, None] / 2
 
 
 def centred_intercept(draws: Draws, frame: Frame) -> np.ndarray:
@@ -99,24 +114,25 @@ def modal_dimension(draws: Draws) -> int:
 def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     """Rotate each draw to a reference that is built on the draws of the modal dimension."""
     frame = _measure(dataset, draws, rows)
-    count = draws.dimension.ravel()
+    count, traits = draws.dimension.ravel(), len(dataset.traits)
     nodes = evenly(np.arange(draws.position.shape[2]), _REFERENCE_NODES)
     has_network = dataset.network is not None
-    outlines = _Outlines(draws, rows, frame, nodes if has_network else nodes[:0])
+    outlines = _Outlines(draws, rows, frame, nodes if has_network else nodes[:0], traits)
     reference = _reference(outlines, count, modal_dimension(draws))
 
     for size in np.unique(count):
-        group = np.flatnonzero(count == size)
+        group, own = np.flatnonzero(count == size), slice(traits, traits + size)
         for block in blocks(len(group), reference.size):
             chosen = group[block]
             axes = procrustes(outlines(chosen, size), reference[:, :size])
-            covariance = frame.covariance[chosen, :size, :size]
-            frame.to_standard[chosen, :size, :size] = turn = matrix_power(covariance, -0.5) @ axes
+            covariance = frame.net_covariance(chosen, own)
+            turn = matrix_power(covariance, -0.5) @ axes
+            frame.to_standard[chosen, :, own] = frame.net[chosen, :, own] @ turn
             if has_network:
-                turn, frame.scale[chosen, :size] = _raw_axes(matrix_power(covariance, 0.5) @ axes)
-            frame.turn[chosen, :size, :size] = turn
+                turn, frame.scale[chosen, own] = _raw_axes(matrix_power(covariance, 0.5) @ axes)
+            frame.turn[chosen, own, own] = turn
     if not has_network:
-        draw, column = np.nonzero(np.arange(frame.turn.shape[-1]) >= count[:, None])
+        draw, column = np.nonzero(np.arange(frame.turn.shape[-1]) >= traits + count[:, None])
         variance = frame.covariance[draw, column, column]
         frame.turn[draw, column, column] = np.where(variance > 0, variance, 1.0) ** -0.5
     return frame
@@ -131,7 +147,7 @@ def align(draws: Draws, frame: Frame) -> Draws:
         centre, turn = frame.centre[block], frame.turn[block]
         position[block] = (raw[block] - centre[:, None]) @ turn
         loading[block] = loading[block] @ np.linalg.inv(turn).mT
-        sociality[block] = centred_sociality(sociality[block], raw[block], centre)
+        sociality[block] = centred_sociality(sociality[block], raw[block], frame, block)
     return replace(
         draws,
         position=position.reshape(draws.position.shape),
@@ -158,9 +174,17 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     """Each draw's moments, in a frame that turns nothing yet."""
     position, loading, sociality = map(joined, (draws.position, draws.loading, draws.sociality))
     total, nodes, width = position.shape
+    centre = np.einsum("dnf->df", position, dtype=float) / nodes
+    sample, similarity = np.empty((total, width, width)), joined(draws.similarity)
+    for block in blocks(total, position[0].size):
+        centred = position[block] - centre[block, None]
+        sample[block] = centred.mT @ centred / nodes
+    net, covariance = net_of_traits(dataset, joined_draws(draws), sample)
     frame = Frame(
-        centre=np.einsum("dnf->df", position, dtype=float) / nodes,
-        covariance=np.empty((total, width, width)),
+        centre=centre,
+        covariance=covariance,
+        weight=np.hstack([similarity, np.ones((total, width - similarity.shape[1]))]),
+        net=net,
         to_standard=np.tile(np.eye(width), (total, 1, 1)),
         scale=np.ones((total, width)),
         turn=np.tile(np.eye(width), (total, 1, 1)),
@@ -169,15 +193,14 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     )
     residual_sd = rows.residual_sd(typical_intercept(dataset, draws, frame), joined(draws.own))
     for block in blocks(total, position[0].size + loading[0].size):
-        centred = position[block] - frame.centre[block, None]
-        frame.covariance[block] = covariance = centred.mT @ centred / nodes
         slopes = rows.contrast(loading[block], axis=1)
-        common = ((slopes @ covariance) * slopes).sum(axis=-1)
+        common = ((slopes @ covariance[block]) * slopes).sum(axis=-1)
         frame.item_sd[block] = np.sqrt(common + residual_sd[block].astype(float) ** 2)
         if sociality.shape[-1]:
-            spread = centred_sociality(sociality[block], position[block], frame.centre[block])
+            spread = centred_sociality(sociality[block], position[block], frame, block)
             frame.tie_variance[block] += 2 * spread.var(axis=1).mean(axis=-1)
-            frame.tie_variance[block] += (covariance**2).sum(axis=(1, 2))
+            inner = frame.weight[block, :, None] * covariance[block]
+            frame.tie_variance[block] += (inner * inner.mT).sum(axis=(1, 2))
     return frame
 
 
@@ -194,15 +217,16 @@ class _Outlines:
     rows: ItemRows
     frame: Frame
     nodes: np.ndarray
+    traits: int
 
     def __call__(self, chosen: np.ndarray, size: int) -> np.ndarray:
-        frame = self.frame
-        position = joined(self.draws.position)[chosen[:, None], self.nodes, :size]
-        position = position - frame.centre[chosen, None, :size]
+        frame, own = self.frame, slice(self.traits, self.traits + size)
+        position = joined(self.draws.position)[chosen[:, None], self.nodes]
+        position = (position - frame.centre[chosen, None]) @ frame.net[chosen, :, own]
         position /= np.sqrt(len(self.nodes) * frame.tie_variance[chosen, None, None])
-        loading = self.rows.contrast(joined(self.draws.loading)[chosen, :, :size], axis=1)
+        loading = self.rows.contrast(joined(self.draws.loading)[chosen, :, own], axis=1)
         loading = loading / (np.sqrt(len(self.rows.item)) * frame.item_sd[chosen, :, None])
-        root = matrix_power(frame.covariance[chosen, :size, :size], 0.5)
+        root = matrix_power(frame.net_covariance(chosen, own), 0.5)
         return np.concatenate([position, loading], axis=1) @ root
 
     def principal(self, chosen: np.ndarray, size: int) -> np.ndarray:
@@ -216,14 +240,15 @@ class _Outlines:
         if not len(self.nodes):
             return reference
         axes = procrustes(outlines, reference)
-        strength = axes.mT @ self.frame.covariance[chosen, :size, :size] @ axes
+        own = slice(self.traits, self.traits + size)
+        strength = axes.mT @ self.frame.net_covariance(chosen, own) @ axes
         reference = reference @ np.linalg.eigh(strength.mean(axis=0)).eigenvectors
         return reference[:, np.argsort(-(reference**2).sum(axis=0))]
 
     def signed(self, reference: np.ndarray) -> np.ndarray:
-        """The reference with mostly positive loadings or, with no items, a positive skew."""
+        """The reference with mostly positive loadings or, with no loadings, a positive skew."""
         loadings = reference[len(self.nodes) :]
-        return reference * positive_signs(loadings if len(loadings) else reference**3)
+        return reference * positive_signs(loadings if loadings.any() else reference**3)
 
 
 def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.ndarray:

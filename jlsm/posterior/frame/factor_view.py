@@ -1,5 +1,6 @@
 """The factors as tables report them: a fixed number, aligned, perhaps standardised and rotated."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,14 +11,16 @@ from jlsm.posterior.frame.alignment import Frame, evenly
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.measured import measured_directions, split_space
 from jlsm.posterior.frame.rotation import ROTATIONS, pattern, rotate_draws
+from jlsm.posterior.frame.traits import after_traits
 
 # Each draw is rotated by an optimiser; this many leave a twentieth of a posterior sd in a mean.
 _ROTATED_DRAWS = 400
 
 
-def factor_names(count: int) -> pd.Index:
-    """F1, F2 and so on."""
-    return pd.Index([f"F{number + 1}" for number in range(count)], name="factor", dtype=str)
+def factor_names(count: int, traits: Sequence[str] = ()) -> pd.Index:
+    """The traits' names, then F1, F2 and so on for ``count`` unnamed factors."""
+    unnamed = (f"F{number + 1}" for number in range(count))
+    return pd.Index([*traits, *unnamed], name="factor", dtype=str)
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,13 @@ class FactorView:
 
     Attributes
     ----------
-    factors : the factors' names
+    factors : the factors' names, of which the first ``traits`` are named traits
     chosen : the numbers of the draws in use, for ``Posterior.take``
     centre, to_position : (raw factor,), (raw factor, factor)
     loading : (row, factor), on each item's link scale
     item_sd : (row,), on that scale
     covariance : (factor, factor), of the reported positions
+    tie_weights : (factor, factor); ``position @ tie_weights @ position`` enters a tie's logit
     """
 
     factors: pd.Index
@@ -41,6 +45,8 @@ class FactorView:
     loading: np.ndarray
     item_sd: np.ndarray
     covariance: np.ndarray
+    tie_weights: np.ndarray
+    traits: int
     rotation: str | None = None
 
     def place(self, position: np.ndarray) -> np.ndarray:
@@ -57,11 +63,13 @@ class FactorView:
 
     def turned(self, turn: np.ndarray) -> "FactorView":
         """The view whose positions are ``position @ turn``."""
+        back = np.linalg.inv(turn)
         return replace(
             self,
             to_position=self.to_position @ turn,
             loading=pattern(self.loading, turn.astype(self.loading.dtype)),
             covariance=turn.mT @ self.covariance @ turn,
+            tie_weights=back @ self.tie_weights @ back.mT,
         )
 
     @property
@@ -69,25 +77,31 @@ class FactorView:
         """The loadings of items with unit variance."""
         return self.loading / self.item_sd[..., None]
 
-    @property
-    def tie_weights(self) -> np.ndarray:
-        """The matrices with which ``position @ tie_weights @ position`` enters a tie's logit."""
-        return np.linalg.inv(self.to_position.mT @ self.to_position)
-
 
 def standard_view(
-    loading: np.ndarray, rows: ItemRows, frame: Frame, chosen: np.ndarray, dimension: int
+    loading: np.ndarray,
+    rows: ItemRows,
+    frame: Frame,
+    chosen: np.ndarray,
+    traits: Sequence[str],
+    dimension: int,
 ) -> FactorView:
-    """The first ``dimension`` factors at unit variance, given the raw ``loading`` of all draws."""
-    return FactorView(
-        factors=factor_names(dimension),
+    """The traits and ``dimension`` factors at unit variance, given all draws' raw ``loading``."""
+    size = len(traits) + dimension
+    view = FactorView(
+        factors=factor_names(dimension, traits),
         chosen=chosen,
         centre=frame.centre[chosen],
-        to_position=np.eye(loading.shape[-1], dimension),
-        loading=rows.contrast(loading[chosen, :, :dimension], axis=1),
+        to_position=np.eye(loading.shape[-1], size),
+        loading=rows.contrast(loading[chosen, :, :size], axis=1),
         item_sd=frame.item_sd[chosen],
-        covariance=frame.covariance[chosen, :dimension, :dimension],
-    ).turned(frame.to_standard[chosen, :dimension, :dimension])
+        covariance=frame.covariance[chosen, :size, :size],
+        tie_weights=frame.weight[chosen, None, :size] * np.eye(size),
+        traits=len(traits),
+    ).turned(frame.to_standard[chosen, :size, :size])
+    # These are zero but for rounding.
+    named = np.arange(size) < len(traits)
+    return replace(view, covariance=np.where(named[:, None] == named, view.covariance, 0))
 
 
 def rotated_view(view: FactorView, rows: ItemRows, rotation: Any, target: Any) -> FactorView:
@@ -99,24 +113,41 @@ def rotated_view(view: FactorView, rows: ItemRows, rotation: Any, target: Any) -
             'A target table and rotation="target" (or "orthogonal_target") go together: '
             "give both or neither."
         )
-    if not len(view.factors):
+    traits, unnamed = view.traits, view.factors[view.traits :]
+    # An item that a trait names loads on no unnamed factor.
+    free = np.count_nonzero(view.loading[..., traits:], axis=(0, 2)) > 0
+    if traits and target is not None:
+        target = _without_traits(target, view.factors[:traits], rows.labels, free)
+    if not len(unnamed):
         return view
     if not len(rows.item):
         raise ValueError("A rotation needs items, and this fit has none. Use rotation=None.")
     view = view.thinned(_ROTATED_DRAWS)
-    standardised = view.loading.astype(float) / view.item_sd[..., None]
+    standardised = view.loading[:, free, traits:].astype(float) / view.item_sd[:, free, None]
     directions, count = measured_directions(standardised)
     if target is not None:
-        target = _read_target(target, rows.labels, view.factors, count)
+        target = _read_target(target, rows.labels[free], unnamed, count)
         count = target.shape[1]
-        spare = view.factors.drop(target.columns, errors="ignore")[::-1]
-        names = [*target.columns, *spare[: len(view.factors) - count][::-1]]
+        spare = unnamed.drop(target.columns, errors="ignore")[::-1]
+        names = [*view.factors[:traits], *target.columns, *spare[: len(unnamed) - count][::-1]]
         view = replace(view, factors=pd.Index(names, name="factor"))
         target = target.to_numpy()
-    turn = split_space(standardised, directions, count, view.tie_weights)
+    turn = split_space(standardised, directions, count, view.tie_weights[:, traits:, traits:])
     if count:
         turn[..., :count] @= rotate_draws(standardised @ turn[..., :count], str(rotation), target)
-    return replace(view.turned(turn), rotation=rotation)
+    return replace(view.turned(after_traits(turn, traits)), rotation=rotation)
+
+
+def _without_traits(target: Any, traits: pd.Index, items: pd.Index, free: np.ndarray) -> Any:
+    """The target without the rows, if it has them, of the items that traits name."""
+    if not free.any() or traits.isin(getattr(target, "columns", ())).any():
+        raise ValueError(
+            "Traits are never rotated. A target is for the loadings of the items outside them on "
+            "unnamed factors, and has no column for a trait."
+        )
+    if isinstance(target, pd.DataFrame):
+        return target[~target.index.isin(items[~free])]
+    return np.asarray(target)[free] if np.shape(target)[:1] == free.shape else target
 
 
 def _read_target(target: Any, items: pd.Index, factors: pd.Index, measured: int) -> pd.DataFrame:

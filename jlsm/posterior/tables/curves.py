@@ -33,16 +33,17 @@ def lines_along_factors(
     """
     draws, chosen = posterior.draws, view.chosen
     intercept = typical_intercept(posterior.dataset, draws, posterior.frame)[chosen]
-    to_slope = np.linalg.pinv(view.to_position).mT
+    size = len(view.factors)
+    to_slope = np.linalg.inv(view.to_position[:, :size]).mT
     for model in models:
-        slope = joined(draws.loading)[chosen, model.rows] @ to_slope
+        slope = joined(draws.loading)[chosen, model.rows, :size] @ to_slope
         yield model, intercept[:, model.rows, None], slope, joined(draws.own)[chosen, model.own]
 
 
 def item_curves(
     fit: Posterior, view: FactorView, items: Any, factor: Hashable, scores: Any, interval: float
 ) -> pd.DataFrame:
-    if not (fit.dataset.items and fit.dimension):
+    if not (fit.dataset.items and fit.factor_count):
         raise ValueError("Item curves need items and at least one factor; this fit lacks one.")
     models = item_models(fit.dataset, items)
     grid = np.arange(-30, 31) / 10 if scores is None else np.fromiter(scores, dtype=float)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from jlsm.posterior.frame.alignment import matrix_power
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, summarise
 from jlsm.posterior.posterior import Posterior
@@ -13,7 +14,11 @@ def variance_shares(
 ) -> pd.DataFrame:
     shares = np.zeros((len(view.chosen), len(view.factors), 2))
     if fit.dataset.network is not None:
-        inner = view.tie_weights @ view.covariance
+        # Correlated traits with similarities of opposite signs could get shares below zero.
+        traits, turn = view.traits, np.tile(np.eye(len(view.factors)), (len(view.chosen), 1, 1))
+        turn[:, :traits, :traits] = matrix_power(view.covariance[:, :traits, :traits], -0.5)
+        apart = view.turned(turn)
+        inner = apart.tie_weights @ apart.covariance
         shares[..., 0] = np.einsum("dfg,dgf->df", inner, inner)
         shares[..., 0] /= fit.frame.tie_variance[view.chosen, None]
     if fit.dataset.items:
@@ -30,7 +35,9 @@ def present_shares(fit: Posterior, view: FactorView) -> pd.DataFrame:
 
 
 def communalities(fit: Posterior, interval: float | None = None) -> pd.Series | pd.DataFrame:
-    values = (fit.factor_view(standardized=True).standardised ** 2).sum(axis=-1)
+    view = fit.factor_view(standardized=True)
+    loading = view.standardised
+    values = np.vecdot(loading @ view.covariance.astype(loading.dtype), loading)
     if interval is not None:
         return describe(values, fit.item_rows.labels, interval)
     return pd.Series(values.mean(0, dtype=float), fit.item_rows.labels, name="communality")

@@ -5,9 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import structural_rank
 
 from jlsm.core.memory import require_memory
 from jlsm.families.items import FAMILIES
+from jlsm.inputs.labels import listing
 from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
@@ -26,7 +29,8 @@ def item_parameters(fit: Posterior, view: FactorView, interval: float = 0.9) -> 
         for factor, slope in zip(view.factors, view.loading[:, row].T, strict=True):
             by_item[j].append((f"slope_{factor}", level, slope))
     in_view = np.isin(fit.factor_view().chosen, view.chosen)
-    only_slope = [found[0][2] if len(found) == 1 else None for found in by_item]
+    free = [[slope for *_, slope in found if slope.any()] for found in by_item]
+    only_slope = [slopes[0] if len(slopes) == 1 else None for slopes in free]
     for j, name, levels, values in item_draws(fit):
         by_item[j] += zip([name] * len(levels), levels, values.T, strict=True)
         if only_slope[j] is not None and items[j].levels and name in ("intercept", "threshold"):
@@ -72,7 +76,9 @@ def covariate_effects(fit: Posterior, anchors: Any = None, interval: float = 0.9
 
 def trait_shifts(fit: Posterior, view: FactorView, anchors: Any, interval: float) -> pd.DataFrame:
     total, covariates = _covariate_draws(fit, view)
-    return summarise(_shifts(fit, view, total, anchors), view.factors, covariates, interval)
+    loaded = view.loading.any(axis=(0, 1))
+    shifts = _shifts(fit, view, total, anchors)[:, loaded]
+    return summarise(shifts, view.factors[loaded], covariates, interval)
 
 
 def _covariate_draws(fit: Posterior, view: FactorView) -> tuple[np.ndarray, pd.Index]:
@@ -86,12 +92,15 @@ def _shifts(fit: Posterior, view: FactorView, total: np.ndarray, anchors: Any) -
     """Least squares of the anchors' effects on their loadings: (draw, factor, covariate)."""
     models = item_models(fit.dataset, [] if anchors is None else anchors)
     chosen = [model.number for model in models]
-    if sum(model.width for model in models) < len(view.factors):
+    rows, pattern = np.isin(fit.item_rows.item, chosen), np.count_nonzero(view.loading, axis=0)
+    loaded = pattern.any(axis=0)
+    if structural_rank(csr_array(pattern[rows])) < loaded.sum():
+        lacking = view.factors[loaded & ~pattern[rows].any(axis=0)]
         raise ValueError(
-            f"{len(chosen)} anchors cannot fix the shifts of {len(view.factors)} factors. "
+            f"{len(chosen)} anchors cannot fix the shifts of {loaded.sum()} factors. "
             "Name at least one anchor item for each factor."
+            + (f" None loads on {listing(lacking)}." if len(lacking) else "")
         )
-    rows = np.isin(fit.item_rows.item, chosen)
     intercept = typical_intercept(fit.dataset, fit.draws, fit.frame)
     sd = fit.item_rows.residual_sd(intercept, joined(fit.draws.own))[view.chosen]
     sd = sd[:, rows, None].astype(float)

@@ -40,9 +40,9 @@ def positions(fit: Posterior, view: FactorView, interval: float | None = None) -
 def socialities(fit: Posterior, interval: float | None = None) -> pd.DataFrame:
     if fit.dataset.network is None:
         raise ValueError("This fit has no network, so its nodes have no socialities.")
-    roles, centre = pd.Index(role_names(fit.draws), name="role"), fit.frame.centre
+    roles = pd.Index(role_names(fit.draws), name="role")
     return pd.concat(
-        summarise(centred_sociality(sociality, position, centre), nodes, roles, interval)
+        summarise(centred_sociality(sociality, position, fit.frame), nodes, roles, interval)
         for nodes, position, sociality in fit.node_blocks()
     )
 

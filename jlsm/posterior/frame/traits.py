@@ -1,0 +1,46 @@
+"""Named traits in the frame: they keep their axes, and unnamed factors are taken net of them."""
+
+import numpy as np
+
+from jlsm.core.dataset import Dataset
+from jlsm.core.draws import Draws
+
+
+def trait_names(dataset: Dataset) -> list[str]:
+    return [trait.name for trait in dataset.traits]
+
+
+def trait_covariance(dataset: Dataset, draws: Draws) -> np.ndarray:
+    """Each trait's population covariance with each raw column, the regressors' part included."""
+    traits = len(dataset.traits)
+    values = [each.values - each.values.mean() for each in dataset.regressors]
+    centred = np.reshape(values, (len(values), len(dataset.nodes)))
+    slope, spread = draws.position_slope, centred @ centred.T / len(dataset.nodes)
+    return draws.position_covariance[..., :traits, :] + slope[..., :traits, :] @ spread @ slope.mT
+
+
+def net_of_traits(
+    dataset: Dataset, draws: Draws, sample: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The maps that take from each factor its regression on the traits, and the raw covariances.
+
+    What concerns a trait is the population's. The rest is that of the ``sample`` covariances.
+    """
+    traits, identity = len(dataset.traits), np.eye(sample.shape[-1])
+    net = np.tile(identity, (len(sample), 1, 1))
+    if not traits:
+        return net, sample
+    own, shared = np.split(trait_covariance(dataset, draws), [traits], axis=-1)
+    net[:, :traits, traits:] = -np.linalg.solve(own, shared)
+    apart = net.mT @ sample @ net
+    apart[:, :traits] = apart[:, :, :traits] = 0
+    apart[:, :traits, :traits] = own
+    back = 2 * identity - net
+    return net, back.mT @ apart @ back
+
+
+def after_traits(turn: np.ndarray, traits: int) -> np.ndarray:
+    """The turns that leave the traits as they are, and apply ``turn`` to the unnamed factors."""
+    whole = np.tile(np.eye(traits + turn.shape[-1]), (len(turn), 1, 1))
+    whole[:, traits:, traits:] = turn
+    return whole
