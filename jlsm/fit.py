@@ -30,6 +30,7 @@ from jlsm.posterior.tables.items import (
     item_parameters,
     trait_shifts,
 )
+from jlsm.posterior.tables.traits import homophily, trait_effects
 from jlsm.report.summary import Summary, summarise_fit
 from jlsm.sampler.state.problem import build_problem
 
@@ -43,6 +44,7 @@ class Fit(Posterior):
 
     Tables are labelled like the data and follow its order. Those of factors and items describe
     the draws that have ``dimension`` factors; everything else averages over the dimension.
+    Named traits come before the factors, have unit variance and are never rotated.
     Each ``plot_`` method returns a pyplot figure, marked if the fit has not converged.
 
     A table holds posterior means. With an ``interval``, a probability such as 0.9, it has one row
@@ -118,7 +120,7 @@ class Fit(Posterior):
         rotation : {None, "varimax", "oblimin", "promax", "target", "orthogonal_target"}
             Each draw is rotated, on its standardised loadings, within the part of the space that
             the items measure. Rotated factors have unit variance, and an oblique rotation gives
-            the pattern matrix.
+            the pattern matrix. Named traits are never rotated, and are 0 outside their pattern.
         standardized : bool
             Give factors and items unit variance, the items on their link scale. Otherwise a
             loading is a slope on the link scale, or in a Gaussian item's own units.
@@ -151,6 +153,47 @@ class Fit(Posterior):
         and ``sender_receiver_correlation``.
         """
         return parameters.tie_effects(self, interval)
+
+    def homophily(
+        self, rotation: str | None = None, *, target: Any = None, interval: float = 0.9
+    ) -> pd.DataFrame:
+        """How alike tied people are: the correlation of each latent score across the ties.
+
+        It is free of measurement error, and counts likeness from every source. A trait's row uses
+        every draw, and does not depend on the rotation.
+
+        Parameters
+        ----------
+        rotation, target
+            As for ``loadings``.
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        One row a trait or factor, with ``mean``, ``sd``, ``lower``, ``upper`` and ``chance``, the
+        correlation to expect if ties ignored the score.
+        """
+        return homophily(self, self.factor_view(rotation, True, target), interval)
+
+    def trait_effects(self, *, interval: float = 0.9) -> pd.DataFrame:
+        """Each named trait's effects on the log odds of a tie, and its regressors' effects on it.
+
+        ``similarity`` multiplies the product of the two people's traits, and is positive if the
+        alike attract. ``popularity`` is the effect of one standard deviation on ties received,
+        and ``activity``, for directed ties, on ties sent. A regressor's effect is in standard
+        deviations of the trait for one unit of the data.
+
+        Parameters
+        ----------
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        One row a trait and effect, with ``mean``, ``sd``, ``lower`` and ``upper``, from every draw.
+        """
+        return trait_effects(self, interval)
 
     def factors(
         self, rotation: str | None = None, *, target: Any = None, interval: float | None = None
@@ -196,6 +239,8 @@ class Fit(Posterior):
         -------
         One row a factor. ``with_network`` is for the fitted scores, and is absent if there is no
         network. ``without_network`` is for the same people scored from their answers alone.
+        Named traits add ``omega``, the share of the variance of their items' observed sum that
+        they explain: McDonald's for Gaussian items, Green and Yang's for binary and ordinal ones.
         """
         return reliability_table(self, self.factor_view(rotation, True, target))
 
@@ -204,10 +249,10 @@ class Fit(Posterior):
     ) -> pd.DataFrame:
         """Slopes on unit-variance factors, and every other parameter of each item.
 
-        One row an item, parameter and level, with the item's ``link``. With one factor, binary and
-        ordinal items also get a ``difficulty``: the score at which an answer above the level is as
-        likely as not. It is a ratio, whose posterior has no mean or standard deviation, so read its
-        ``median``. ``rotation`` and ``target`` are as for ``loadings``.
+        One row an item, parameter and level, with the item's ``link``. Binary and ordinal items
+        with a single slope also get a ``difficulty``: the score at which an answer above the level
+        is as likely as not. It is a ratio, whose posterior has no mean or standard deviation, so
+        read its ``median``. ``rotation`` and ``target`` are as for ``loadings``.
         """
         return item_parameters(self, self.factor_view(rotation, True, target), interval)
 

@@ -11,6 +11,7 @@ from jlsm.posterior.frame.alignment import evenly
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.new_positions import draw_positions
+from jlsm.posterior.scoring.omega import omegas
 
 # A mean over people needs few draws of each.
 _RESCORED_DRAWS = 100
@@ -19,6 +20,13 @@ _RESCORED_NODES = 2000
 
 def reliability_table(posterior: Posterior, view: FactorView) -> pd.DataFrame:
     """One row a factor of ``view``, one column for each way of scoring that the model allows."""
+    table = _of_scores(posterior, view)
+    if view.traits:
+        table["omega"] = pd.Series(omegas(posterior), view.factors[: view.traits])
+    return table
+
+
+def _of_scores(posterior: Posterior, view: FactorView) -> pd.DataFrame:
     dataset = posterior.dataset
     if len(view.chosen) < 2:
         raise ValueError("Reliability needs at least two draws. Sample for longer.")

@@ -1,10 +1,68 @@
 """Whether tied people are alike, and what named traits have to do with ties and regressors."""
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
+from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
+from jlsm.posterior.frame.alignment import joined
+from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.intervals import describe
 from jlsm.posterior.likeness import correlation_across
+from jlsm.posterior.posterior import Posterior
+
+
+def homophily(fit: Posterior, view: FactorView, interval: float) -> pd.DataFrame:
+    if fit.dataset.network is None:
+        raise ValueError("This fit has no network, so it has no ties to be alike across.")
+    ties, position, traits = fit.dataset.network.ties, joined(fit.draws.position), view.traits
+    of_factors = np.empty((len(view.chosen), len(view.factors) - traits))
+    for block in blocks(len(view.chosen), position[0].size):
+        scores = position[view.chosen[block]] @ view.to_position[block, :, traits:]
+        of_factors[block] = correlation_across(ties, scores)
+    tables = [
+        describe(joined(trait_likeness(fit.dataset, fit.draws)), view.factors[:traits], interval),
+        describe(of_factors, view.factors[traits:], interval),
+    ]
+    return pd.concat(tables).assign(chance=_chance(ties))
+
+
+def _chance(ties: sparse.csr_array) -> float:
+    """The correlation across ties of scores dealt out at random, as a ratio of expectations.
+
+    Nobody is tied to themselves, so it is −1/(n − 1) at equal degrees, and lower with hubs.
+    """
+    ends = np.array([ties.sum(axis=1), ties.sum(axis=0)]) / max(ties.nnz, 1)
+    overlap = ends @ ends.T
+    spread = np.sqrt((1 - overlap.diagonal()).prod())
+    return -overlap[0, 1] / spread if ties.nnz and spread else np.nan
+
+
+def trait_effects(fit: Posterior, interval: float) -> pd.DataFrame:
+    if not fit.dataset.traits:
+        raise ValueError(
+            'This fit has no named traits. Name some, as in traits="mood =~ q1 + q2 + q3", or '
+            "see homophily() for its factors."
+        )
+    on_ties, slopes = tie_effects_of_traits(fit.draws), regressor_effects(fit.dataset, fit.draws)
+    rows: dict[tuple[str, str], np.ndarray] = {}
+    for number, trait in enumerate(fit.dataset.traits):
+        rows |= {(trait.name, name): values[..., number] for name, values in on_ties.items()}
+        # A column of the data may well be called popularity.
+        rows |= {
+            (name, f"~ {label}" if label in on_ties else label): values
+            for (name, label), values in slopes.items()
+            if name == trait.name
+        }
+    if not rows:
+        raise ValueError(
+            "This fit has no network and no regressors, so its traits have no effects. Add a "
+            f'network, or a statement such as "{trait.name} ~ age" to traits=.'
+        )
+    index = pd.MultiIndex.from_tuples(list(rows), names=["trait", "effect"])
+    return describe(joined(np.stack(list(rows.values()), axis=-1)), index, interval)
 
 
 def tie_effects_of_traits(draws: Draws) -> dict[str, np.ndarray]:
