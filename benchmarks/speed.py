@@ -1,6 +1,6 @@
 """Effective draws a second: our default, our Gibbs update, and NumPyro's NUTS told the dimension.
 
-python benchmarks/speed.py [--cases WORD] [--cores 2]     (needs numpyro; Linux)
+python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs]     (needs numpyro; Linux)
 
 Each run is one chain in a fresh process that is held to one core. ESS is the bulk ESS of the logits
 of 300 random pairs, or with no network the predictors of 300 random answers, and the time is that
@@ -19,9 +19,9 @@ from queue import Queue
 
 import numpy as np
 import pandas as pd
+from trait_data import simulate_traits
 
 import jlsm
-from jlsm.core.specification import Specification
 from jlsm.families.ties.binary import term_values
 from jlsm.posterior.diagnostics.chain_statistics import r_hat_and_ess
 from jlsm.posterior.linear import covariate_matrix
@@ -58,7 +58,7 @@ ITEMS_ALONE = {
     "1000 alone, 20 binary": (1000, {"binary": 20}, ALONE),
     "1000 alone, 20 ordinal": (1000, {"ordinal": 20}, ALONE),
 }
-# The Gibbs update takes none of these.
+# The Gibbs update takes neither these nor traits.
 EXTENSIONS = {
     "1000 sparse directed, 30 mixed": (1000, mixed(30), SPARSE | DIRECTED),
     "300 sparse directed, 21 mixed": (300, mixed(21), SPARSE | DIRECTED),
@@ -70,12 +70,26 @@ EXTENSIONS = {
     "1000 alone, 20 nominal": (1000, {"nominal": 20}, ALONE),
     "1000 alone, 20 count": (1000, {"count": 20}, ALONE),
 }
-GROUPS = {"Undirected networks": NETWORKS, "Items alone": ITEMS_ALONE, "Extensions": EXTENSIONS}
-CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS
+# Five items a trait. A network has one unnamed factor beside them.
+ALIKE = {"similarity": 0.4, "popularity": -0.2, "factor_correlation": 0.3}
+TRAITS = {
+    "150 undirected, 2 traits, 10 gaussian": (150, ["gaussian"] * 5, ALIKE),
+    "150 directed, 2 traits, 10 ordinal": (150, ["ordinal"] * 5, ALIKE | {"directed": True}),
+    "300 undirected, 2 traits, 10 ordinal": (300, ["ordinal"] * 5, ALIKE),
+    "1000 alone, 3 traits, 15 gaussian": (1000, ["gaussian"] * 5, ALONE | {"traits": 3}),
+}
+GROUPS = {
+    "Undirected networks": NETWORKS,
+    "Items alone": ITEMS_ALONE,
+    "Extensions": EXTENSIONS,
+    "Traits": TRAITS,
+}
+CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS | TRAITS
+GROUP_OF = {case: name for name, group in GROUPS.items() for case in group}
 
 
 def slab_scales(model):
-    priors = build_problem(model.dataset, Specification(None, model.priors)).priors
+    priors = build_problem(model.dataset, model.specification).specification.priors
     return priors.slab_scale, priors.item_scale
 
 
@@ -90,6 +104,8 @@ def tracked(sites, dataset, of_ties):
         for term, effect in zip(dataset.network.terms, sites["tie_effect"].T, strict=True):
             base = base + effect[:, None] * term_values(term, first, second)
         partner = position[:, second]
+        if dataset.traits:
+            partner[..., : len(dataset.traits)] *= sites["similarity"][:, None]
     else:
         item = rng.integers(sites["loading"].shape[1], size=300)
         effects = sites["covariate_effect"][:, item] * covariate_matrix(dataset)[first]
@@ -97,21 +113,29 @@ def tracked(sites, dataset, of_ties):
     return (base + (position[:, first] * partner).sum(axis=2)).T
 
 
-def measure(case, sampler):
+def build(case):
+    """The model, and the true number of unnamed factors."""
     nodes, items, options = CASES[case]
-    model = jlsm.simulate(nodes, items, DIMENSION, seed=7, **options).model()
-    large = nodes * (model.dataset.network is not None) > 500
+    if case in TRAITS:
+        arguments, _ = simulate_traits(nodes, items, seed=7, **options)
+        return jlsm.JLSM(**arguments), int("network" in arguments)
+    return jlsm.simulate(nodes, items, DIMENSION, seed=7, **options).model(), DIMENSION
+
+
+def measure(case, sampler):
+    model, dimension = build(case)
+    large = len(model.dataset.nodes) * (model.dataset.network is not None) > 500
     if sampler == "nuts":
-        from numpyro_model import run_nuts
+        from numpyro_run import run_nuts
 
         began, lengths = time.perf_counter(), (250, 250) if large else (500, 1000)
-        sites, seconds = run_nuts(model.dataset, DIMENSION, *slab_scales(model), *lengths)
+        sites, seconds = run_nuts(model.dataset, dimension, *slab_scales(model), *lengths)
     else:
         shared = {"chains": 1, "seed": 1, "progress": False, "network_update": sampler}
         model.fit(warmup=1, draws=4, **shared)
         warmup, draws = (300, 500) if large and sampler == "gibbs" else (1000, 2000)
-        began = time.perf_counter()
-        fit = model.fit(warmup=warmup, draws=draws, start_dimension=5, **shared)
+        began, start = time.perf_counter(), 5 if dimension else None
+        fit = model.fit(warmup=warmup, draws=draws, start_dimension=start, **shared)
         sites, seconds = vars(fit.sample()), fit.run.sampling_seconds
     whole = time.perf_counter() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
@@ -120,7 +144,7 @@ def measure(case, sampler):
     return {"median": np.median(rate), "5%": np.quantile(rate, 0.05), "fit s": whole, "MB": peak}
 
 
-def main(cases, cores):
+def main(cases, cores, gibbs):
     free = Queue()
     for core in sorted(os.sched_getaffinity(0))[:cores]:
         free.put(core)
@@ -139,7 +163,7 @@ def main(cases, cores):
         (case, sampler)
         for case in cases
         for sampler in ("nuts", "hmc", "gibbs")
-        if sampler != "gibbs" or case not in EXTENSIONS
+        if sampler != "gibbs" or (gibbs and case in NETWORKS | ITEMS_ALONE)
     ]
     with ThreadPoolExecutor(cores) as pool:
         table = pd.DataFrame(pool.map(run, jobs), pd.MultiIndex.from_tuples(jobs))
@@ -147,19 +171,20 @@ def main(cases, cores):
     table[["median / NUTS", "5% / NUTS"]] = (table / nuts)[["median", "5%"]].to_numpy()
     print(table.round(1).to_string())
     ratios = table.xs("hmc", level=1)["median / NUTS"]
-    group_of = {case: name for name, group in GROUPS.items() for case in group}
-    for name, part in ratios.groupby(group_of):
+    for name, part in ratios.groupby(GROUP_OF):
         mean = np.exp(np.log(part).mean())
         print(f"{name}: geometric mean {mean:.0f} times NUTS, worst {part.min():.0f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", default="", help="only the cases with this in their name")
+    parser.add_argument("--cases", default="", help="a group, or a part of the cases' names")
     parser.add_argument("--cores", type=int, default=1, help="how many runs go side by side")
+    parser.add_argument("--no-gibbs", action="store_true", help="leave out the Gibbs update")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:
         print(json.dumps(measure(*arguments.one)))
     else:
-        main([case for case in CASES if arguments.cases in case], arguments.cores)
+        chosen = GROUPS.get(arguments.cases) or [case for case in CASES if arguments.cases in case]
+        main(chosen, arguments.cores, not arguments.no_gibbs)
