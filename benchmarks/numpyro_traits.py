@@ -57,10 +57,10 @@ def tie_effects(theta, square, roles):
     """What the traits add to the tie logits, and to the mean of each role."""
     if not len(square):
         return 0.0, [0.0] * roles
-    similarity = numpyro.sample("similarity", dist.Normal(0, 1 / square))
+    similarity = numpyro.sample("similarity", dist.Normal(0, 0.5 / square))
     shape = [roles, len(square)]
-    popularity = numpyro.sample("popularity", dist.Normal(0, square**-0.5).expand(shape))
-    curvature = numpyro.sample("curvature", dist.Normal(0, 1 / square).expand(shape))
+    popularity = numpyro.sample("popularity", dist.Normal(0, 0.5 / square**0.5).expand(shape))
+    curvature = numpyro.sample("curvature", dist.Normal(0, 0.25 / square).expand(shape))
     return (theta * similarity) @ theta.T, popularity @ theta.T + curvature @ (theta**2 - 1).T
 
 
