@@ -23,7 +23,12 @@ from jlsm.posterior.scoring.reliability import reliability_table
 from jlsm.posterior.scoring.scores import plausible_values, score
 from jlsm.posterior.tables import parameters
 from jlsm.posterior.tables.curves import item_curves
-from jlsm.posterior.tables.factors import communalities, factor_correlations, variance_shares
+from jlsm.posterior.tables.factors import (
+    communalities,
+    describe_factors,
+    factor_correlations,
+    variance_shares,
+)
 from jlsm.posterior.tables.items import (
     covariate_effects,
     information,
@@ -160,19 +165,10 @@ class Fit(Posterior):
         """How alike tied people are: the correlation of each latent score across the ties.
 
         It is free of measurement error, and counts likeness from every source. A trait's row uses
-        every draw, and does not depend on the rotation.
+        every draw, and does not depend on the rotation. ``rotation`` and ``target`` are as for
+        ``loadings``.
 
-        Parameters
-        ----------
-        rotation, target
-            As for ``loadings``.
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row a trait or factor, with ``mean``, ``sd``, ``lower``, ``upper`` and ``chance``, the
-        correlation to expect if ties ignored the score.
+        One row a trait or factor. ``chance`` is the correlation to expect if ties ignored it.
         """
         return homophily(self, self.factor_view(rotation, True, target), interval)
 
@@ -182,16 +178,7 @@ class Fit(Posterior):
         ``similarity`` multiplies the product of the two people's traits, and is positive if the
         alike attract. ``popularity`` is the effect of one standard deviation on ties received,
         and ``activity``, for directed ties, on ties sent. A regressor's effect is in standard
-        deviations of the trait for one unit of the data.
-
-        Parameters
-        ----------
-        interval : float
-            The probability of the equal-tailed intervals.
-
-        Returns
-        -------
-        One row a trait and effect, with ``mean``, ``sd``, ``lower`` and ``upper``, from every draw.
+        deviations of the trait for one unit of the data. One row a trait and effect.
         """
         return trait_effects(self, interval)
 
@@ -213,6 +200,17 @@ class Fit(Posterior):
         share of zero.
         """
         return variance_shares(self, self.factor_view(rotation, True, target), interval)
+
+    def describe_factors(self, rotation: str | None = None, *, target: Any = None) -> pd.DataFrame:
+        """Who and what each factor stands for. Read it with a ``rotation``, as for ``loadings``.
+
+        One row a trait or factor. ``people`` is the participation ratio of its scores: about the
+        size of a clique, or a third of everyone for a normal trait. ``items`` counts those with a
+        clear standardised loading of 0.3 or more. ``highest`` and ``lowest`` list the five people
+        at each end. ``goes_with`` maps up to five columns of the data, modelled or not, to their
+        correlations with the factor. Unrelated columns show in about one table in twenty.
+        """
+        return describe_factors(self, self.factor_view(rotation, True, target))
 
     def communalities(self, *, interval: float | None = None) -> pd.Series | pd.DataFrame:
         """The share of each item's variance, on its link scale, that the factors explain."""

@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from jlsm.core.dataset import Dataset
-from jlsm.families.items import FAMILIES
-from jlsm.inputs.labels import clean, distinct, fold, listing
+from jlsm.inputs.labels import listing
 from jlsm.inputs.reading import node_column
 from jlsm.inputs.tables.missing import MissingCodes, blank_out
 from jlsm.plots.style import BLUE, GREY, PALETTE, colors, label, labels
+from jlsm.posterior.tables.columns import item_column, numbers_or_levels
 
 MISSING = "(missing)"
 
@@ -26,38 +26,15 @@ def read_color(dataset: Dataset, color: Any) -> pd.Series:
                 "A Series in color= needs each node once in its index, like fit.positions()."
                 + (f" It lacks {listing(absent)}." if len(absent) else "")
             )
-        return _meaning(color.reindex(dataset.nodes))
+        return numbers_or_levels(color.reindex(dataset.nodes), len(PALETTE))
     if pd.api.types.is_list_like(color) and not isinstance(color, tuple):
         raise TypeError("color must be a column's name, or a Series indexed by node.")
     for number, item in enumerate(dataset.items):
         if item.name == color:
-            nodes, answers = dataset.answers.of(number)
-            values = np.full(len(dataset.nodes), -1 if item.levels else np.nan)
-            values[nodes] = answers
-            if not item.levels:
-                return _meaning(pd.Series(values, name=color))
-            ordered = FAMILIES[item.family].holds == "ordered levels"
-            levels = pd.Index(item.levels, dtype=object)
-            return pd.Series(pd.Categorical.from_codes(values, levels, ordered), name=color)
+            return numbers_or_levels(item_column(dataset, number), len(PALETTE))
     column = node_column(dataset, color)
-    return _meaning(blank_out(column, MissingCodes.recorded(dataset.reading or {}).of(color)))
-
-
-def _meaning(column: pd.Series) -> pd.Series:
-    """Many numbers stay numbers. Anything else becomes levels, one for all spellings of a value."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column
-    codes, found = distinct(column)
-    keys = [fold(value) for value in found]
-    spelling = {key: clean(value) for key, value in zip(keys[::-1], found[::-1], strict=True)}
-    spelling.pop(None, None)
-    numeric = not any(isinstance(key, str) for key in spelling)
-    if numeric and len(spelling) > len(PALETTE):
-        return pd.Series(np.array([*keys, None], dtype=float)[codes], name=column.name)
-    order = {key: n for n, key in enumerate(sorted(spelling, key=None if numeric else str))}
-    places = np.array([*(order.get(key, -1) for key in keys), -1])[codes]
-    levels = pd.Index([spelling[key] for key in order], dtype=object)
-    return pd.Series(pd.Categorical.from_codes(places, levels, numeric), name=column.name)
+    column = blank_out(column, MissingCodes.recorded(dataset.reading or {}).of(color))
+    return numbers_or_levels(column, len(PALETTE))
 
 
 def scatter_nodes(ax: Axes, points: np.ndarray, values: pd.Series | None) -> list[Line2D]:

@@ -11,7 +11,7 @@ from jlsm.posterior.frame.alignment import positive_signs, procrustes
 # Items measure a direction if its squared mean loadings are this many times their variance.
 _MEASURED = 2
 # They must also add up to the square of one loading of this size, however precisely they are known.
-_SALIENT = 0.3
+SALIENT = 0.3
 
 
 def measured_directions(loadings: np.ndarray) -> tuple[np.ndarray, int]:
@@ -22,7 +22,7 @@ def measured_directions(loadings: np.ndarray) -> tuple[np.ndarray, int]:
     mean = loadings.mean(axis=0)
     noise = ((loadings - mean).mT @ (loadings - mean)).mean(axis=0)
     excess, directions = np.linalg.eigh(mean.T @ mean - _MEASURED * noise)
-    measured = (excess > 0) & (np.linalg.norm(mean @ directions, axis=0) > _SALIENT)
+    measured = (excess > 0) & (np.linalg.norm(mean @ directions, axis=0) > SALIENT)
     return directions[:, np.lexsort((-excess, ~measured))], int(measured.sum())
 
 

@@ -1,12 +1,17 @@
-"""What the factors explain, and how they correlate."""
+"""What the factors explain, how they correlate, and who and what they stand for."""
 
 import numpy as np
 import pandas as pd
 
 from jlsm.posterior.frame.alignment import matrix_power
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.measured import SALIENT
 from jlsm.posterior.intervals import describe, summarise
 from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.associations import associated_columns
+from jlsm.posterior.tables.parameters import positions
+
+_PEOPLE_AT_AN_END = 5
 
 
 def variance_shares(
@@ -45,3 +50,18 @@ def communalities(fit: Posterior, interval: float | None = None) -> pd.Series | 
 
 def factor_correlations(view: FactorView, interval: float | None = None) -> pd.DataFrame:
     return summarise(view.covariance, view.factors, view.factors.rename("other"), interval)
+
+
+def describe_factors(fit: Posterior, view: FactorView) -> pd.DataFrame:
+    scores, nodes = positions(fit, view).to_numpy(), fit.dataset.nodes
+    order, loading = np.argsort(scores, axis=0).T, view.standardised
+    lower, upper = np.quantile(loading, [0.05, 0.95], axis=0)
+    salient = (np.abs(loading.mean(axis=0)) >= SALIENT) & (lower * upper > 0)
+    columns = {
+        "people": (scores**2).sum(axis=0) ** 2 / (scores**4).sum(axis=0),
+        "items": np.array([len(set(fit.item_rows.item[rows])) for rows in salient.T], int),
+        "highest": [nodes[each[::-1][:_PEOPLE_AT_AN_END]].tolist() for each in order],
+        "lowest": [nodes[each[:_PEOPLE_AT_AN_END]].tolist() for each in order],
+        "goes_with": associated_columns(fit.dataset, scores, fit.generator(None)),
+    }
+    return pd.DataFrame(columns, view.factors)
