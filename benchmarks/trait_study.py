@@ -68,9 +68,7 @@ def main(design, replicates, cores, keep):
     print(
         f"Of {len(fits)} fits, {fits['converged'].sum()} converged and {fits['K is 1'].sum()} found K."
     )
-    print(
-        f"The least correlation of a chain's trait with the truth is {fits['recovery'].min():.2f}."
-    )
+    print(f"A chain's trait correlates at least {fits['recovery'].min():.2f} with the truth.")
 
 
 if __name__ == "__main__":

@@ -111,7 +111,9 @@ def run_chains(
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
 
     def is_enough(draws: Draws, run: Run) -> bool:
-        return not assess(dataset, problem.specification, draws, run).needs_draws
+        # K and the log-likelihood, which need no data, are the cheapest and most often fall short.
+        stages = (replace(dataset, items=(), network=None, traits=()), dataset)
+        return not any(assess(one, problem.specification, draws, run).needs_draws for one in stages)
 
     runner = Runner(problem, progress, is_enough, checkpoint.write if checkpoint else None)
     owner.partial_fit = None

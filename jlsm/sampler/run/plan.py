@@ -10,6 +10,8 @@ START_DIMENSIONS = (0, 15, 4, 9)
 BUDGET_VISITS, FEWEST_SWEEPS, MOST_SWEEPS = 5e9, 1000, 200_000
 GIBBS_COST = 10
 SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
+# Traits start from their items, and more births are tried beside them.
+WARMUP_WITH_TRAITS = 900
 # Automatic runs thin their draws to stay within both of these.
 MOST_DRAWS, MOST_BYTES, FEWEST_DRAWS = 1500, 500e6, 50
 _FIRST_CHECK, _CHECK_GROWTH = 250, 1.4
@@ -76,9 +78,9 @@ def make_plan(
     most_draws = draws or min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
     require_room(problem, chains, most_draws)
     usual_warmup = min(max(allowed // 60, SHORTEST_WARMUP), LONGEST_WARMUP)
-    if problem.target.layout.traits and problem.specification.dimension == 0:
-        # Traits start from their items, and there is no factor to find.
-        usual_warmup = SHORTEST_WARMUP
+    if problem.target.layout.traits:
+        has_factors = problem.specification.dimension != 0
+        usual_warmup = min(usual_warmup, WARMUP_WITH_TRAITS if has_factors else SHORTEST_WARMUP)
     return Plan(
         start_dimension,
         network_update,
