@@ -14,6 +14,7 @@ from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.inputs.newcomers import read_newcomers
 from jlsm.io import storage
+from jlsm.posterior.checks.fit_indices import fit_indices
 from jlsm.posterior.checks.replication import given_or_run, run_checks
 from jlsm.posterior.checks.result import Checks
 from jlsm.posterior.posterior import Posterior
@@ -421,6 +422,26 @@ class Fit(Posterior):
         twenty. Print the result, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
         """
         return run_checks(self, items, replicates, seed)
+
+    def fit_indices(
+        self, *, items: Sequence[Hashable] | None = None, interval: float = 0.9
+    ) -> pd.DataFrame:
+        """How well the model reproduces the items' correlations, net of any ``covariate()``.
+
+        Parameters
+        ----------
+        items : list, optional
+            The items to judge, at most 200; by default all. Nominal and count items have no
+            latent correlations, and are left out.
+        interval : float
+            The probability of the equal-tailed intervals.
+
+        Returns
+        -------
+        ``mean``, ``sd``, ``lower`` and ``upper`` of ``SRMR`` and, if the items are all Gaussian, of
+        ``RMSEA`` and ``CFI``. RMSEA is NaN for a model with less than one degree of freedom.
+        """
+        return fit_indices(self, items, interval)
 
     def plot_map(
         self,

@@ -80,6 +80,8 @@ def compare(
     best = losses[table["loo"].argmin()]
     table.insert(3, "loo_difference", table["loo"] - table["loo"].min())
     table.insert(4, "difference_se", [np.sqrt(count * np.var(loss - best)) for loss in losses])
+    if any(traits := [len(fit.dataset.traits) for fit in fits.values()]):
+        table.insert(0, "traits", traits)
     return table.sort_values("loo", kind="stable")
 
 

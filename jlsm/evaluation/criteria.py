@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from jlsm.families.items import own_slices, predictor_slices
+from jlsm.families.items import own_slices
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.pointwise import likelihood_blocks
+from jlsm.sampler.state.named_traits import named_predictors
 
 POINTWISE = ("elpd_loo", "pareto_k", "fitted", "mean", "variance", "at_mean")
 
@@ -52,17 +53,26 @@ def leave_one_out(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
     """The free numbers in the likelihood of these parts at the most probable dimension."""
     dataset, factors = posterior.dataset, posterior.dimension
-    nodes = len(dataset.nodes)
-    # Positions lose a shift, and a rotation; with no ties, any invertible map.
-    count = (nodes - 1) * factors
-    count -= factors * (factors - 1) // 2 if "ties" in parts else factors**2
+    nodes, traits, named = len(dataset.nodes), len(dataset.traits), named_predictors(dataset)
+    unnamed = int((~named.any(axis=0)).sum())
+    if "answers" not in parts:
+        # Ties alone cannot tell a trait from a factor.
+        factors, traits = factors + traits, 0
+    elif traits and "ties" not in parts:
+        factors = min(factors, unnamed)
+    # Positions lose a shift, and factors a rotation. With no ties they lose any invertible map and
+    # their regression on the traits. A trait loses its scale, or trades it for its similarity.
+    count = (nodes - 1) * (traits + factors)
+    count -= (
+        factors * (factors - 1) // 2 if "ties" in parts else factors * (factors + traits) + traits
+    )
     if "ties" in parts and dataset.network is not None:
         # Directed: senders and receivers, less a constant that can pass between them, plus
         # reciprocity.
         count += nodes * (2 if dataset.network.directed else 1) + len(dataset.network.terms)
     if "answers" in parts:
-        predictors = predictor_slices(dataset.items)[-1].stop
-        count += predictors * (1 + factors + len(dataset.covariates))
+        count += named.shape[1] * (1 + len(dataset.covariates))
+        count += int(named.sum()) + unnamed * (traits + factors)
         count += own_slices(dataset.items)[-1].stop + max(0, posterior.draws.offset.shape[-1] - 1)
     return count
 

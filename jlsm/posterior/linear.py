@@ -8,7 +8,7 @@ import numpy as np
 from pandas.api.types import is_list_like
 
 from jlsm.core.blocks import blocks
-from jlsm.core.dataset import Dataset, Item, Network
+from jlsm.core.dataset import Covariate, Dataset, Item, Network
 from jlsm.core.draws import Draws
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.families.ties.binary import term_values
@@ -20,8 +20,16 @@ Logits = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
 
 def covariate_matrix(dataset: Dataset) -> np.ndarray:
     """The items' covariates, shaped (node, covariate)."""
-    columns = [covariate.values for covariate in dataset.covariates]
-    return np.reshape(columns, (len(columns), len(dataset.nodes))).T
+    return _as_columns(dataset.covariates, len(dataset.nodes))
+
+
+def regressor_matrix(dataset: Dataset) -> np.ndarray:
+    """The traits' regressors, shaped (node, regressor)."""
+    return _as_columns(dataset.regressors, len(dataset.nodes))
+
+
+def _as_columns(covariates: tuple[Covariate, ...], nodes: int) -> np.ndarray:
+    return np.reshape([covariate.values for covariate in covariates], (len(covariates), nodes)).T
 
 
 def item_predictors(

@@ -10,16 +10,18 @@ from scipy import sparse
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.posterior.checks.bins import Bins
+from jlsm.posterior.checks.latent_correlations import FEWEST_IN_COMMON
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.linear import ItemModel
 
 _QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 _FIT_GROUPS = 5
-_FEWEST_IN_COMMON = 10
 
 
 class AnswerStatistics:
     """Computes the same statistics for the observed answers and for each replicate.
+
+    ``loadings`` are the (predictor, trait) means that key the items of each trait's sum score.
 
     Attributes
     ----------
@@ -27,7 +29,7 @@ class AnswerStatistics:
     labels : (check, statistic, item, other) for each statistic, in the order of the values
     """
 
-    def __init__(self, dataset: Dataset, models: list[ItemModel]) -> None:
+    def __init__(self, dataset: Dataset, models: list[ItemModel], loadings: np.ndarray) -> None:
         self.models = models
         self.answered = [dataset.answers.of(model.number) for model in models]
         rows = ItemRows(tuple(model.item for model in models))
@@ -37,7 +39,7 @@ class AnswerStatistics:
         for own_rows, (nodes, _) in zip(self._rows, self.answered, strict=True):
             self._seen[np.ix_(own_rows, nodes)] = 1
         common = self._seen @ self._seen.T
-        self._pairs = np.nonzero((rows.item[:, None] < rows.item) & (common >= _FEWEST_IN_COMMON))
+        self._pairs = np.nonzero((rows.item[:, None] < rows.item) & (common >= FEWEST_IN_COMMON))
         self._common = common[self._pairs]
 
         names = [str(label) for label in rows.labels]
@@ -54,7 +56,10 @@ class AnswerStatistics:
         if len(self._common):
             self.labels.append(("residual factor", "largest eigenvalue", "", ""))
         if dataset.network is not None:
-            self.labels += [("likeness of friends", name, name, "") for name in names]
+            keys = _sum_score_keys(dataset, models, loadings)
+            self._keys = np.array([*keys.values()], np.float32).reshape(len(keys), len(names))
+            self._scored = (np.abs(self._keys) @ self._seen > 0).astype(np.float32)
+            self.labels += [("likeness of friends", name, name, "") for name in [*names, *keys]]
 
     @property
     def entries_each(self) -> int:
@@ -103,10 +108,28 @@ class AnswerStatistics:
         return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
 
     def _likeness(self, score: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
-        """Moran's I of each row, over the ties whose two ends answered."""
-        weights = ties.astype(np.float32)
-        products, pairs = (((weights @ part.T).T * part).sum(1) for part in (score, self._seen))
+        """Moran's I of each row and sum score, over the ties whose two ends answered."""
+        weights, sums = ties.astype(np.float32), self._keys @ score
+        sums = _unit_scale(sums) * np.sqrt(self._scored.mean(axis=1, keepdims=True))
+        score, seen = np.vstack([score, sums]), np.vstack([self._seen, self._scored])
+        products, pairs = (((weights @ part.T).T * part).sum(1) for part in (score, seen))
         return products / np.maximum(pairs, 1)
+
+
+def _sum_score_keys(
+    dataset: Dataset, models: list[ItemModel], loadings: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Each row's weight in the sum score of each trait whose items are all checked."""
+    checked, keys = {model.number for model in models}, {}
+    for trait, loading in zip(dataset.traits, loadings.T, strict=True):
+        if checked.issuperset(trait.items):
+            signs = [
+                np.sign(model.family.contrasts(model.item)[1] @ loading[model.rows])
+                * (model.number in trait.items)
+                for model in models
+            ]
+            keys[f"{trait.name} (sum score)"] = np.concatenate([x / len(x) for x in signs])
+    return keys
 
 
 def _bins(model: ItemModel, answers: np.ndarray) -> Bins:

@@ -38,7 +38,8 @@ def run_checks(
         entries_each += network.ties.nnz + len(dataset.nodes)
     split = len(labels)
     if models:
-        of_answers = AnswerStatistics(dataset, models)
+        loadings = posterior.draws.loading[..., : len(dataset.traits)].mean(axis=(0, 1))
+        of_answers = AnswerStatistics(dataset, models, loadings)
         labels += of_answers.labels
         entries_each += of_answers.entries_each
     require_memory(

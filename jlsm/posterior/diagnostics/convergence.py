@@ -9,6 +9,7 @@ from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.posterior.diagnostics.chain_statistics import r_hat_and_ess, standard_error
+from jlsm.posterior.diagnostics.lost_traits import lost_traits
 from jlsm.posterior.diagnostics.monitored import monitored
 
 LARGEST_R_HAT, SMALLEST_ESS, LARGEST_DIMENSION_ERROR = 1.01, 400, 0.02
@@ -87,6 +88,5 @@ def assess(dataset: Dataset, specification: Specification, draws: Draws, run: Ru
         )
     if table.ess_bulk.isna().all():
         problems.append("No chain has moved.")
-    return Verdict(
-        table, error, (*problems, *_lasting_problems(draws, run, inferred)), bool(problems)
-    )
+    lost, lasting = lost_traits(dataset, draws, inferred), _lasting_problems(draws, run, inferred)
+    return Verdict(table, error, (*lost, *problems, *lasting), bool(problems))

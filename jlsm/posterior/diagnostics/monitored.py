@@ -9,6 +9,7 @@ from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import evenly, joined_draws
 from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
+from jlsm.sampler.state.named_traits import named_predictors
 
 # Of each kind, an evenly spread sample stands for the rest.
 PAIRS, ANSWERS, ITEMS = 100, 60, 60
@@ -71,6 +72,17 @@ def _of_traits(dataset: Dataset, draws: Draws) -> Named:
         for regressor in trait.regressors:
             label = dataset.regressors[regressor].label
             yield f"effect[{trait.name}, {label}]", draws.position_slope[:, number, regressor]
+    # An item's common variance stands for its loading where it has only one.
+    named, models = named_predictors(dataset), item_models(dataset)
+    free = [
+        (number, model)
+        for model in models
+        if (column := named[:, model.rows.start]).sum() != 1
+        for number in np.flatnonzero(column | ~column.any())
+    ]
+    for number, model in (free[index] for index in evenly(np.arange(len(free)), ITEMS)):
+        loading = draws.loading[:, model.rows.start, number]
+        yield f"loading[{model.item.name}, {names[number]}]", loading
     if network := dataset.network:
         effects = {
             "likeness": correlation_across(network.ties, draws.position[..., : len(names)]),

@@ -14,7 +14,7 @@ from scipy.special import expit
 from jlsm.core.dataset import Answers, Network, TieTerm
 from jlsm.core.draws import Draws
 from jlsm.families.ties.binary import pair_log_likelihood, pair_slopes, tie_probability
-from jlsm.posterior.linear import ItemModel, Logits, block_logits, item_predictors
+from jlsm.posterior.linear import ItemModel, Logits, block_logits, item_predictors, weighted
 
 
 @dataclass(frozen=True)
@@ -115,10 +115,7 @@ class TieEvidence:
         logit, back, reciprocity = self._logits(known, new)
         slopes = pair_slopes(logit, self._sent, back, self._received, reciprocity)
         return np.sum(
-            [
-                (weight * way) @ _design(known.position, new, role)
-                for role, way in enumerate(slopes)
-            ],
+            [(weight * way) @ _tie_design(known, new, role) for role, way in enumerate(slopes)],
             0,
         )
 
@@ -126,11 +123,11 @@ class TieEvidence:
         logit, back, reciprocity = self._logits(known, new)
         no_x, no_y = np.isnan(self._sent), np.isnan(self._received)
         p = tie_probability(logit, back, reciprocity)
-        x_variance, sending = p * (1 - p) * ~no_x, _design(known.position, new, role=0)
+        x_variance, sending = p * (1 - p) * ~no_x, _tie_design(known, new, role=0)
         if back is None:
             return _weighted_products(x_variance, sending, sending)
         q = tie_probability(back, logit, reciprocity)
-        y_variance, receiving = q * (1 - q) * ~no_y, _design(known.position, new, role=1)
+        y_variance, receiving = q * (1 - q) * ~no_y, _tie_design(known, new, role=1)
         y_given_x = tie_probability(back + reciprocity)
         covariance = p * (y_given_x - q) * ~(no_x & no_y)
         # An unobserved direction enters through its regression on the observed one.
@@ -152,6 +149,10 @@ class TieEvidence:
             sociality=np.concatenate([known.sociality, new.sociality], axis=1),
         )
         return block_logits(everyone, self._network, count + self.people, np.arange(count))
+
+
+def _tie_design(known: Draws, new: Draws, role: int) -> np.ndarray:
+    return _design(weighted(known, known.position), new, role)
 
 
 def _design(by_position: np.ndarray, new: Draws, role: int | None) -> np.ndarray:

@@ -3,6 +3,8 @@
 Given a draw, people are independent. Each has the learned normal prior of a new node, times the
 likelihood of their answers and ties. Newton's method finds the mode, and an independence
 Metropolis chain, with a t proposal of the curvature there, corrects that approximation.
+
+Regressors move the prior mean of a position, and named traits that of a sociality.
 """
 
 from dataclasses import replace
@@ -13,7 +15,7 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.posterior.linear import item_models
+from jlsm.posterior.linear import item_models, regressor_matrix
 from jlsm.posterior.scoring.evidence import AnswerEvidence, NewTies, TieEvidence
 
 _ITEMS_TOGETHER = 64
@@ -32,7 +34,8 @@ def draw_positions(
 ) -> np.ndarray:
     """Raw positions of ``dataset.nodes`` as new people, shaped (keep, draw, person, factor).
 
-    The evidence is the dataset's answers and covariates, and ``ties``. Its network is not used.
+    The evidence is the dataset's answers, covariates and regressors, and ``ties``. Its network
+    is not used.
     """
     people, (count, _, factors) = len(dataset.nodes), draws.position.shape
     require_memory(
@@ -51,8 +54,9 @@ def draw_positions(
     if ties is not None:
         evidence.append(TieEvidence(ties))
     entries_each = max([people * (factors + 2) ** 2, *(one.entries_each for one in evidence)])
+    regressors = regressor_matrix(dataset)
     for part in blocks(count, entries_each):
-        target = _Target(draws.at(part), evidence, people, with_ties=ties is not None)
+        target = _Target(draws.at(part), evidence, regressors, with_ties=ties is not None)
         for step, white in enumerate(_metropolis(target, keep, rng)):
             result[step, part] = target.as_draws(white).position
     return result
@@ -65,7 +69,7 @@ class _Target:
         self,
         known: Draws,
         evidence: list[AnswerEvidence | TieEvidence],
-        people: int,
+        regressors: np.ndarray,
         with_ties: bool,
     ) -> None:
         self._known, self._evidence = known, evidence
@@ -77,9 +81,13 @@ class _Target:
             (known.sociality_mean[:, :roles], known.sociality_covariance[:, :roles, :roles]),
             (0 * known.offset_variance, known.offset_variance[:, None]),
         ]
-        self._mean = np.hstack([mean for mean, _ in priors])
-        size = self._mean.shape[1]
-        self.shape = (count, people, size)
+        self._mean = np.hstack([mean for mean, _ in priors])[:, None]
+        size = self._mean.shape[-1]
+        self.shape = (count, len(regressors), size)
+        if regressors.size:
+            self._mean = self._mean + np.zeros(self.shape)
+            self._mean[..., :factors] += regressors @ known.position_slope.mT
+        self._traits = known.similarity.shape[-1] if with_ties else 0
         # Factors that a draw lacks have no variance, so Cholesky's root would fail.
         self._root = np.zeros((count, size, size))
         for first, (mean, covariance) in zip([0, *self._ends], priors, strict=True):
@@ -90,9 +98,13 @@ class _Target:
 
     def as_draws(self, white: np.ndarray) -> Draws:
         """The known draws, with the new people in place of the known ones."""
-        unknowns = self._mean[:, None] + white @ self._root.mT
+        unknowns = self._mean + white @ self._root.mT
         position, sociality, offset = np.split(unknowns, self._ends, axis=-1)
         offset = offset.reshape(len(offset), -1)
+        if self._traits:
+            trait = position[..., : self._traits]
+            sociality += trait @ self._known.popularity.mT
+            sociality += (trait**2 - 1) @ self._known.curvature.mT
         return replace(self._known, position=position, sociality=sociality, offset=offset)
 
     def log_density(self, white: np.ndarray) -> np.ndarray:
@@ -108,8 +120,15 @@ class _Target:
             more_slope, more_curvature = evidence.derivatives(self._known, new)
             slope[:, evidence.people] += more_slope
             curvature[:, evidence.people] += more_curvature
-        root = self._root[:, None]
-        return slope @ self._root - white, root.mT @ curvature @ root + np.eye(size)
+        root, white_slope = self._root[:, None], slope @ self._root
+        if self._traits:
+            # A trait also moves the socialities, at a rate that depends on where it is.
+            trait, roles = new.position[..., None, : self._traits], slice(*self._ends)
+            rate = self._known.popularity[:, None] + 2 * self._known.curvature[:, None] * trait
+            root = root.repeat(self.shape[1], axis=1)
+            root[..., roles, :] += rate @ root[..., : self._traits, :]
+            white_slope = np.vecdot(root.mT, slope[..., None, :])
+        return white_slope - white, root.mT @ curvature @ root + np.eye(size)
 
 
 def _find_mode(target: _Target) -> tuple[np.ndarray, np.ndarray]:

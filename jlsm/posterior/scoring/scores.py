@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from jlsm.core.arguments import Seed, require_whole
-from jlsm.core.dataset import Network
+from jlsm.core.dataset import Covariate, Network
 from jlsm.families.ties.binary import NODE_TERMS
 from jlsm.inputs.newcomers import Newcomers, read_newcomers
 from jlsm.posterior.frame.factor_view import FactorView
@@ -50,12 +50,12 @@ def _place_newcomers(
 ) -> np.ndarray:
     """``keep`` positions for each draw of ``view``, as (draw, person, factor)."""
     dataset = posterior.dataset
-    covariates = zip(dataset.covariates, new.covariates.T, strict=True)
     people = replace(
         dataset,
         nodes=new.nodes,
         answers=new.answers,
-        covariates=tuple(replace(covariate, values=values) for covariate, values in covariates),
+        covariates=_with_values(dataset.covariates, new.covariates),
+        regressors=_with_values(dataset.regressors, new.regressors),
     )
     ties = None
     if dataset.network is not None and new.sent is not None:
@@ -67,6 +67,10 @@ def _place_newcomers(
         )
     raw = draw_positions(people, posterior.take(view.chosen), rng, keep, ties)
     return np.concatenate([view.place(position) for position in raw])
+
+
+def _with_values(fitted: tuple[Covariate, ...], columns: np.ndarray) -> tuple[Covariate, ...]:
+    return tuple(replace(one, values=new) for one, new in zip(fitted, columns.T, strict=True))
 
 
 def _known_means(posterior: Posterior, network: Network) -> np.ndarray:

@@ -23,7 +23,7 @@ class PackedTraits(NamedTuple):
     coupling_precision: float
 
 
-def _named_predictors(dataset: Dataset) -> np.ndarray:
+def named_predictors(dataset: Dataset) -> np.ndarray:
     """Whether each trait names each predictor's item."""
     named = np.zeros((len(dataset.traits), len(dataset.items)), bool)
     for row, trait in zip(named, dataset.traits, strict=True):
@@ -34,11 +34,11 @@ def _named_predictors(dataset: Dataset) -> np.ndarray:
 def pack_traits(dataset: Dataset, regressors: np.ndarray, priors: Priors) -> PackedTraits:
     nodes = len(dataset.nodes)
     rows = np.pad(regressors, [(0, 0), (0, padded(nodes) - nodes)]).ravel()
-    is_open = np.where(_named_predictors(dataset).any(axis=0), 0.0, 1.0)
+    is_open = np.where(named_predictors(dataset).any(axis=0), 0.0, 1.0)
     return PackedTraits(is_open, rows, 1 / priors.coupling_variance)
 
 
-def _standard_answers(dataset: Dataset, item: int) -> sparse.csr_array:
+def standard_answers(dataset: Dataset, item: int) -> sparse.csr_array:
     """A row for each of an item's predictors, which is zero where there is no answer."""
     (nodes, answers), described = dataset.answers.of(item), dataset.items[item]
     contrasts = FAMILIES[described.family].contrasts(described)[1]
@@ -52,9 +52,9 @@ def _standard_answers(dataset: Dataset, item: int) -> sparse.csr_array:
 def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.ndarray) -> None:
     """Start each trait at its items' first principal component. The items' guesses come first."""
     guess, information, precision = (Parts(layout, vector) for vector in vectors)
-    named, slices = _named_predictors(dataset), predictor_slices(dataset.items)
+    named, slices = named_predictors(dataset), predictor_slices(dataset.items)
     for number, trait in enumerate(dataset.traits):
-        answers = sparse.vstack([_standard_answers(dataset, item) for item in trait.items])
+        answers = sparse.vstack([standard_answers(dataset, item) for item in trait.items])
         predictors = np.r_[*(slices[item] for item in trait.items)]
         products = (answers @ answers.T).toarray()
         direction = np.linalg.eigh(products - np.diag(products.diagonal())).eigenvectors[:, -1]
