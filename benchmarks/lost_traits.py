@@ -9,9 +9,9 @@ from benchmarks.trait_data import simulate_traits
 from jlsm import JLSM
 from jlsm.posterior.diagnostics.lost_traits import lost_traits
 
-FIRST_SEED, REPLICATES = 100, 10
-# A trait is truly lost if it goes with the true scores this much less than the sum score does.
-LOST = 0.9
+FIRST_SEED, REPLICATES = 200, 20
+# A chain is wrong if a trait's similarity is this far from the truth, and sure of it.
+FAR, SURE = 0.5, 3
 SKEWED = {"gaussian": None, "ordinal": (0.4, 1.0, 1.6), "binary": (1.3,)}
 WEAK = {"people": 60, "traits": 1, "families": ("gaussian",) * 3}
 DESIGNS = {
@@ -43,12 +43,8 @@ def one_chain(dimension, family, design, seed):
         arguments["attributes"] = arguments["attributes"].replace("gaussian", family)
     model = JLSM(**arguments, dimension=dimension, allow="unrelated")
     fit = model.fit(seed=seed, chains=1, warmup=200, draws=80, n_jobs=1, progress=False)
-    lost = False
-    for number, trait in enumerate(fit.dataset.traits):
-        drawn = fit.draws.position[0, :, :, number].mean(axis=0)
-        total = data[items[list(trait.items)]].sum(axis=1)
-        ours, of_sum = np.abs(np.corrcoef([truth.scores[:, number], drawn, total])[0, 1:])
-        lost |= ours < LOST * of_sum
+    error = fit.draws.similarity[0] - truth.similarity
+    lost = any(np.abs(error.mean(axis=0)) > np.maximum(FAR, SURE * error.std(axis=0)))
     return {"lost": lost, "reported": any(lost_traits(fit.dataset, fit.draws, True))}
 
 

@@ -439,7 +439,7 @@ class Fit(Posterior):
         Returns
         -------
         ``mean``, ``sd``, ``lower`` and ``upper`` of ``SRMR`` and, if the items are all Gaussian, of
-        ``RMSEA`` and ``CFI``. RMSEA is NaN for a model with less than one degree of freedom.
+        ``RMSEA`` and ``CFI``. RMSEA is NaN for a model with under two degrees of freedom.
         """
         return fit_indices(self, items, interval)
 

@@ -23,6 +23,8 @@ from jlsm.posterior.linear import ItemModel, covariate_matrix, item_models, regr
 from jlsm.posterior.posterior import Posterior
 
 _DRAWS, _MOST_ITEMS = 500, 200
+# A saturated model can seem to have one degree of freedom, which its priors give it.
+_LEAST_FREEDOM = 2
 _WITHOUT_LATENT_RESPONSE = ("counts", "unordered levels")
 
 
@@ -143,6 +145,8 @@ def _likelihood_indices(
     baseline = answers.deviance(*answers.independent()) - least
     baseline -= answers.moments - answers.independent_moments
     return {
-        "RMSEA": np.sqrt(misfit / (answers.people * (freedom if freedom >= 1 else np.nan))),
+        "RMSEA": np.sqrt(
+            misfit / (answers.people * (freedom if freedom >= _LEAST_FREEDOM else np.nan))
+        ),
         "CFI": 1 - misfit / np.maximum(misfit, max(baseline, 1e-9)),
     }

@@ -24,6 +24,7 @@ class Scores(NamedTuple):
     value: np.ndarray
     variance: np.ndarray | float
     coefficients: Iterator[np.ndarray | float]
+    two_levels: bool = False
 
 
 def normal_density(x: np.ndarray) -> np.ndarray:
@@ -55,7 +56,20 @@ def ordered_scores(codes: np.ndarray, shift: np.ndarray) -> Scores:
             yield np.vecdot(steps, hermite)[kind] / np.sqrt(n)
             before, hermite = hermite, (cuts * hermite - np.sqrt(n - 1) * before) / np.sqrt(n)
 
-    return Scores(means[kind, level], np.vecdot(mass, means**2)[kind], coefficients())
+    variance = np.vecdot(mass, means**2)[kind]
+    return Scores(means[kind, level], variance, coefficients(), len(counts) == 2)
+
+
+def _kept_covariance(high: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """The share of a fourfold table's covariance left once an empty cell gets half a person.
+
+    The margins stay. Otherwise two rare answers that never met would correlate at −1.
+    """
+    low = seen - high
+    both, only, neither = high @ high.T, high @ low.T, low @ low.T
+    excess = np.abs(both * neither - only * only.T) / (seen @ seen.T).clip(1)
+    empty = np.min([both, only, only.T, neither], axis=0) == 0
+    return np.where(empty, 1 - 0.5 / excess.clip(0.5), 1)
 
 
 def latent_correlations(seen: np.ndarray, scores: list[Scores]) -> np.ndarray:
@@ -70,13 +84,15 @@ def latent_correlations(seen: np.ndarray, scores: list[Scores]) -> np.ndarray:
             row[answered] = part
         return table
 
-    values, variances, coefficients = zip(*scores, strict=True)
+    values, variances, coefficients, two_levels = zip(*scores, strict=True)
     value, weight = spread_out(values), spread_out(repeat(1.0))
     common, sums, squares = weight @ weight.T, value @ weight.T, value**2 @ weight.T
     left = squares - sums**2 / common.clip(1)
     usable = (common >= FEWEST_IN_COMMON) & (left > 1e-9 * squares)
     ratio = spread_out(variances) @ weight.T / np.where(usable, left, np.nan)
     wanted = (value @ value.T - sums * sums.T / common.clip(1)) * np.sqrt(ratio * ratio.T)
+    binary = np.flatnonzero(two_levels)
+    wanted[np.ix_(binary, binary)] *= _kept_covariance(1.0 * (value[binary] > 0), weight[binary])
     terms = map(spread_out, islice(zip(*coefficients, strict=True), _TERMS))
     series = np.array([0 * common, *(term @ term.T for term in terms)])
     found = 0 * wanted

@@ -44,12 +44,16 @@ def test_latent_correlations_are_recovered_net_of_a_covariate(correlation):
     assert_allclose(latent_correlations(seen, scores)[pairs], truth[pairs], atol=0.02)
 
 
-def test_two_binary_items_give_the_tetrachoric_correlation():
-    one, other = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], [60, 20, 5, 15], axis=1)
+@pytest.mark.parametrize(
+    ("counts", "margins", "neither"),
+    [([60, 20, 5, 15], [0.8, 0.65], 0.6), ([70, 20, 10, 0], [0.9, 0.8], 0.705)],
+)
+def test_two_binary_items_give_the_tetrachoric_correlation(counts, margins, neither):
+    one, other = np.repeat([[0, 0, 1, 1], [0, 1, 0, 1]], counts, axis=1)
     scores = [ordered_scores(y, np.zeros(100)) for y in (one, other)]
     found = latent_correlations(np.ones((2, 100), bool), scores)[0, 1]
     normal = stats.multivariate_normal(cov=[[1, found], [found, 1]])
-    assert normal.cdf(stats.norm.ppf([0.8, 0.65])) == pytest.approx(0.6, abs=1e-4)
+    assert normal.cdf(stats.norm.ppf(margins)) == pytest.approx(neither, abs=1e-4)
 
 
 def test_the_deviance_and_its_least_value_use_every_answer():
