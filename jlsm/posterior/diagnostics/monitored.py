@@ -75,7 +75,7 @@ def _of_traits(dataset: Dataset, draws: Draws) -> Named:
     # An item's common variance stands for its loading where it has only one.
     named, models = named_predictors(dataset), item_models(dataset)
     free = [
-        (number, model)
+        (int(number), model)
         for model in models
         if (column := named[:, model.rows.start]).sum() != 1
         for number in np.flatnonzero(column | ~column.any())
