@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.trait_data import simulate_traits
 from jlsm import JLSM
 
-FITTED, NEW, REPLICATES = 150, 20, 20
+FITTED, NEW, REPLICATES = 150, 20, 50
 EFFECTS = {"similarity": 0.5, "popularity": -0.4, "curvature": -0.2, "slope": 0.5}
 
 
@@ -22,12 +22,16 @@ def coverage(seed):
     terms = "sender(age) + receiver(sex)" if directed else None
     model = JLSM(**arguments, tie_covariates=terms, dimension=1)
     fit = model.fit(seed=seed, chains=1, warmup=200, draws=200, n_jobs=1, progress=False)
-    true = ((truth.scores[FITTED:] - known.mean(axis=0)) / known.std(axis=0)).ravel()
-    found = {}
+    true = (truth.scores - known.mean(axis=0)) / known.std(axis=0)
+
+    def covered(table, scores):
+        table, scores = table[table.index.get_level_values(1).isin(["a", "b"])], scores.ravel()
+        return ((table["lower"] < scores) & (scores < table["upper"])).mean()
+
+    options = {"standardized": True, "interval": 0.9}
+    found = {"fitted people": covered(fit.positions(**options), true[:FITTED])}
     for name, network in ("answers", None), ("both", pd.DataFrame(ties).iloc[FITTED:, :FITTED]):
-        table = fit.score(data[FITTED:], network, standardized=True, interval=0.9)
-        table = table[table.index.get_level_values(1).isin(["a", "b"])]
-        found[name] = ((table["lower"] < true) & (true < table["upper"])).mean()
+        found[name] = covered(fit.score(data[FITTED:], network, **options), true[FITTED:])
     return found
 
 
