@@ -65,9 +65,8 @@ def main(design, replicates, cores, keep):
     )
     print(rows.groupby("effect")["covered"].mean().round(3).to_string())
     fits = rows[rows["effect"] == "likeness"]
-    print(
-        f"Of {len(fits)} fits, {fits['converged'].sum()} converged and {fits['K is 1'].sum()} found K."
-    )
+    converged, right = fits["converged"].sum(), fits["K is 1"].sum()
+    print(f"Of {len(fits)} fits, {converged} converged and {right} found K.")
     print(f"A chain's trait correlates at least {fits['recovery'].min():.2f} with the truth.")
 
 
