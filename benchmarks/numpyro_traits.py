@@ -44,13 +44,13 @@ def normal(name, scale, free):
 
 
 def trait_model(design):
-    """The traits, and the mean square of their residuals, which scales the other priors."""
+    """The traits, and their variance among the people, which scales the other priors."""
     nodes, count = len(design.x), len(design.regressed)
     residual = normal("trait noise", 1.0, np.ones((nodes, count), bool))
     if count > 1:
         residual = residual @ numpyro.sample("trait root", dist.LKJCholesky(count, 1.0)).T
     theta = residual + design.x @ normal("trait slope", 10**0.5, design.regressed).T
-    return numpyro.deterministic("trait", theta), (residual**2).mean(axis=0)
+    return numpyro.deterministic("trait", theta), theta.var(axis=0)
 
 
 def tie_effects(theta, square, roles):

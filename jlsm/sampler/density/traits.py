@@ -5,7 +5,7 @@ a factor ~ N(couplings·θ, its variance), with couplings ~ N(0, that variance /
 a sociality's mean gains popularity·θ + curvature·(θ² − 1)
 a tie's logit gains similarity × the product of its ends' θ
 
-The priors of loadings and effects describe a trait of unit mean square among the people fitted.
+The priors of loadings and effects describe a trait of unit variance among the people fitted.
 Were they fixed, each wide one would pull θ toward zero, and so inflate all that θ multiplies.
 """
 
@@ -80,25 +80,30 @@ def _chain_socialities(layout: Layout, values: np.ndarray, gradient: np.ndarray)
 
 @kernel
 def _scaled_log_prior(
-    target: Target, values: np.ndarray, gradient: np.ndarray, trait: int, square: float
-) -> tuple[float, float]:
-    """What a trait's mean ``square`` changes in the log prior, and the slope of that in it."""
+    target: Target, values: np.ndarray, gradient: np.ndarray, trait: int
+) -> float:
+    """What a trait's variance among the people changes in the log prior."""
     layout, change, slope = target.layout, 0.0, 0.0
-    loadings = trait_start(layout, trait) + layout.first_predictor
+    start, ones = trait_start(layout, trait), row_start(layout, layout.ones_row)
+    mean = dot(values, start, values, ones, layout.first_predictor) / layout.nodes
+    variance = dot(values, start, values, start, layout.first_predictor) / layout.nodes - mean**2
     for first, count, step, power in (
-        (loadings, layout.predictors, 1, 1),
+        (start + layout.first_predictor, layout.predictors, 1, 1),
         (layout.popularity + trait, layout.roles, layout.traits, 1),
         (layout.curvature + trait, layout.roles, layout.traits, 2),
         (layout.similarity + trait, min(layout.roles, 1), 1, 2),
     ):
-        weight, free, squares = square**power, 0, 0.0
+        weight, free, squares = variance**power, 0, 0.0
         for entry in range(first, first + count * step, step):
             pull = target.precision[entry] * values[entry]
             gradient[entry] -= (weight - 1) * pull
             free, squares = free + (target.precision[entry] > 0), squares + pull * values[entry]
         change += (free * math.log(weight) - (weight - 1) * squares) / 2
-        slope += power * (free - weight * squares) / (2 * square)
-    return change, slope
+        slope += power * (free - weight * squares) / (variance * layout.nodes)
+    for node in range(0, layout.first_predictor, LANES):
+        centred = load(values, start + node) - load(values, ones + node) * mean
+        add(gradient, start + node, centred * slope)
+    return change
 
 
 @kernel
@@ -109,20 +114,17 @@ def _own_log_prior(
     log_density = 0.0
     for trait in range(layout.traits):
         start, own = trait_start(layout, trait), (layout.roles + trait) * width
-        square = dot(deviations, own, deviations, own, width) / layout.nodes
-        change, by_square = _scaled_log_prior(target, values, gradient, trait, square)
-        log_density += change
         for node in range(0, width, LANES):
             pull = cast(0.0, values)
             for other in range(layout.traits):
                 precision = values[layout.trait_precision + trait * layout.traits + other]
                 pull += load(deviations, (layout.roles + other) * width + node) * precision
-            left = load(deviations, own + node)
-            store(gradient, start + node, left * (2 * by_square / layout.nodes) - pull)
-            squares += pull * left
+            store(gradient, start + node, 0.0 - pull)
+            squares += pull * load(deviations, own + node)
         for regressor in range(layout.regressors):
             slope = dot(gradient, start, target.traits.regressors, regressor * width, width)
             gradient[layout.trait_effect + trait * layout.regressors + regressor] -= slope
+        log_density += _scaled_log_prior(target, values, gradient, trait)
     return log_density - 0.5 * total(squares)
 
 

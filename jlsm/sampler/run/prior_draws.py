@@ -11,7 +11,7 @@ from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREE
 from jlsm.sampler.state.factor_prior import Strength
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem, build_problem
-from jlsm.sampler.state.unpacking import unpack
+from jlsm.sampler.state.unpacking import orient_traits, unpack
 
 
 def _strengths(prior: Strength, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -44,11 +44,11 @@ def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> No
     parts.trait_precision[:] = np.linalg.inv(root @ root.T)
     noise = root @ rng.standard_normal((size + 1, parts.trait.shape[1]))
     parts.trait[:] = parts.trait_effect @ problem.regressors.rows + noise
-    square = (noise**2).mean(axis=1)
-    parts.trait_loading /= np.sqrt(square)[:, None]
-    parts.popularity /= np.sqrt(square)
-    parts.curvature /= square
-    parts.similarity /= square[: len(parts.similarity)]
+    spread = parts.trait.var(axis=1)
+    parts.trait_loading /= np.sqrt(spread)[:, None]
+    parts.popularity /= np.sqrt(spread)
+    parts.curvature /= spread
+    parts.similarity /= spread[: len(parts.similarity)]
     parts.sociality += parts.popularity @ parts.trait + parts.curvature @ (parts.trait**2 - 1)
     variance = parts.position_variance[:, None] / problem.target.traits.coupling_precision
     parts.coupling[:] = rng.normal(0, np.sqrt(variance), parts.coupling.shape)
@@ -107,4 +107,6 @@ def draw_prior(
     """Independent draws from the prior, as one chain."""
     problem = build_problem(dataset, specification)
     values, dimension, learned = prior_vectors(problem, count, rng)
-    return with_learned(problem, unpack(problem, values, dimension), learned).at(np.newaxis)
+    draws = with_learned(problem, unpack(problem, values, dimension), learned).at(np.newaxis)
+    orient_traits(problem, draws)
+    return draws

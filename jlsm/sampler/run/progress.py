@@ -12,6 +12,7 @@ from jlsm.sampler.run.record import Record, gather
 from jlsm.sampler.state.chain_state import HIGHEST, LOWEST, SWEEP, first_state
 from jlsm.sampler.state.continuation import name_states, restore_states
 from jlsm.sampler.state.problem import Problem
+from jlsm.sampler.state.unpacking import orient_traits
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Progress:
 
     def result(self, problem: Problem, stopped: str) -> tuple[Draws, Run]:
         draws, statistics = gather(self.records)
+        orient_traits(problem, draws)
         statistics["diverging"] = statistics["diverging"].astype(bool)
         statistics["n_steps"] = statistics["n_steps"].astype(np.int64)
         warmup = max(int(statistics["sweep"][0, 0]) - self.thinning, self.plan.warmup)

@@ -16,11 +16,15 @@ from jlsm.sampler.state.parts import Parts
 
 
 class PackedTraits(NamedTuple):
-    """``is_open`` is 1 for a predictor that may load on factors. ``regressors`` are scaled rows."""
+    """``is_open`` is 1 for a predictor that may load on factors. ``regressors`` are scaled rows.
+
+    ``markers`` are the predictors of the traits' first items.
+    """
 
     is_open: np.ndarray
     regressors: np.ndarray
     coupling_precision: float
+    markers: np.ndarray
 
 
 def named_predictors(dataset: Dataset) -> np.ndarray:
@@ -35,7 +39,9 @@ def pack_traits(dataset: Dataset, regressors: np.ndarray, priors: Priors) -> Pac
     nodes = len(dataset.nodes)
     rows = np.pad(regressors, [(0, 0), (0, padded(nodes) - nodes)]).ravel()
     is_open = np.where(named_predictors(dataset).any(axis=0), 0.0, 1.0)
-    return PackedTraits(is_open, rows, 1 / priors.coupling_variance)
+    slices = predictor_slices(dataset.items)
+    markers = np.array([slices[trait.items[0]].start for trait in dataset.traits], np.int64)
+    return PackedTraits(is_open, rows, 1 / priors.coupling_variance, markers)
 
 
 def standard_answers(dataset: Dataset, item: int) -> sparse.csr_array:
@@ -58,7 +64,7 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
         predictors = np.r_[*(slices[item] for item in trait.items)]
         products = (answers @ answers.T).toarray()
         direction = np.linalg.eigh(products - np.diag(products.diagonal())).eigenvectors[:, -1]
-        score = (direction if direction[0] >= 0 else -direction) @ answers
+        score = direction @ answers
         guess.trait[number] = score / (score.std() or 1.0)
         counts = np.maximum(products.diagonal(), 1)
         loading = 0.8 * (answers @ guess.trait[number] / counts).clip(-1, 1)
@@ -79,16 +85,16 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
 
 
 def with_traits(
-    draws: Draws, parts: Parts, start: Parts, unit: np.ndarray, regressors: tuple[np.ndarray, ...]
+    draws: Draws, parts: Parts, unit: np.ndarray, regressors: tuple[np.ndarray, ...]
 ) -> Draws:
-    """The traits put before the factors, with unit variance and the signs of their ``start``.
+    """The traits put before the factors, with unit variance.
 
     ``unit`` is that of each predictor. ``regressors`` are their scaled rows, centres and units.
     """
-    (rows, centre, per_unit), traits = regressors, len(start.trait)
+    (rows, centre, per_unit), traits = regressors, parts.trait.shape[1]
     effect, loading = parts.trait_effect.astype(float), parts.trait_loading
     variance = 1 + np.vecdot(effect @ (rows @ rows.T / rows.shape[1]), effect)
-    scale = np.where(np.vecdot(loading, start.trait_loading) < 0, -1, 1) / np.sqrt(variance)
+    scale = 1 / np.sqrt(variance)
     coupling = np.pad(parts.coupling, [(0, 0), (0, 0), (0, traits - parts.coupling.shape[-1])])
     # Every position's regression on the sampler's traits.
     spread = np.concatenate([scale[:, None] * np.eye(traits), coupling], axis=1)

@@ -54,4 +54,24 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
     )
     if not layout.traits:
         return draws
-    return with_traits(draws, parts, Parts(layout, problem.guess), unit, problem.regressors)
+    return with_traits(draws, parts, unit, problem.regressors)
+
+
+def orient_traits(problem: Problem, draws: Draws) -> None:
+    """Sign each trait, in place, so that its first item loads positively on average.
+
+    Draws are first made to agree on all items, as the first alone may be too weak to tell.
+    """
+    target = problem.target
+    unit = problem.scales[1].repeat(np.diff(target.items.predictor))
+    for trait, start in enumerate(Parts(target.layout, problem.guess).trait_loading):
+        loading = draws.loading[..., trait]
+        sign = np.where(loading @ (start / unit) < 0, -1, 1)
+        if (sign * loading[..., target.traits.markers[trait]]).mean() < 0:
+            sign = -sign
+        for part in (draws.position, draws.loading, draws.popularity, draws.position_covariance):
+            part[sign < 0, :, trait] *= -1
+        for part in (draws.position_mean, draws.position_slope, draws.position_covariance):
+            part[sign < 0, trait] *= -1
+    # Without this, a loading outside the pattern would print as -0.
+    draws.loading[..., : target.layout.traits] += 0.0
