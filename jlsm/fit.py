@@ -70,7 +70,7 @@ class Fit(Posterior):
         )
 
     def summary(self) -> Summary:
-        """The data, the dimension, the factors and the effects, with anything unsettled first."""
+        """The findings in words and tables, after anything unsettled and before the data."""
         return summarise_fit(self)
 
     @property
@@ -480,6 +480,16 @@ class Fit(Posterior):
         view = self.factor_view(rotation, True, target)
         return _show(draw_map, self, view, color, factors, items, ties, labels, ax)
 
+    def plot_homophily(self, rotation: str | None = None, *, target: Any = None) -> "Figure":
+        """``homophily()`` beside chance and the sum scores, and the traits' effects on ties.
+
+        It shows the named traits, or else the factors, with 90% intervals. ``rotation`` and
+        ``target`` are as for ``loadings``.
+        """
+        from jlsm.plots.homophily import draw_homophily
+
+        return _show(draw_homophily, self, self.factor_view(rotation, True, target))
+
     def plot_dimension(self) -> "Figure":
         """The probability of each number of factors in each chain, and the number in each draw."""
         from jlsm.plots.dimension import draw_dimension
@@ -541,7 +551,7 @@ class Fit(Posterior):
         target: Any = None,
         checks: Checks | bool = True,
     ) -> None:
-        """Write one self-contained HTML page: data, priors, convergence, results and checks.
+        """Write one self-contained HTML page: findings, checks, convergence, data and priors.
 
         A file already at ``path`` is replaced only once the new one is complete.
 

@@ -143,6 +143,13 @@ class Priors:
             ("residual variance", residual + (", standardised" if self.standardize else "")),
             ("thresholds", "flat Dirichlet on the levels"),
             ("log dispersion", f"N({self.log_dispersion_mean:g}, {self.log_dispersion_sd:g}²)"),
+            ("log gaps between cuts", "N(log(4 / bins), 1)"),
+            ("trait loadings", f"N(0, {self.trait_loading_variance:g})"),
+            ("trait correlations", "uniform on correlation matrices"),
+            ("regressor effects", f"N(0, {self.effect_variance:g})"),
+            ("similarity, popularity, activity", f"N(0, {self.trait_effect_variance:g})"),
+            ("curvature", f"N(0, {self.trait_effect_variance / 4:g})"),
+            ("couplings", f"N(0, {self.coupling_variance:g} × position variance)"),
         ]
 
     def _strength(self, shape: float, scale: float | None) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from jlsm.core.dataset import Dataset
 from jlsm.core.priors import Priors
 
 
@@ -47,11 +48,21 @@ class Specification:
     def has_offsets(self) -> bool:
         return self.factorisation is not None and self.factorisation.offsets
 
-    def describe_priors(self) -> dict[str, str]:
+    def describe_priors(self, dataset: Dataset) -> dict[str, str]:
         """Each prior's distribution in words."""
         priors = dict(self.priors.describe())
         if self.factorisation is None:
-            return priors
+            on_ties = dataset.traits and dataset.network
+            applies = {
+                "log gaps between cuts": any(item.family == "continuous" for item in dataset.items),
+                "trait loadings": dataset.traits,
+                "trait correlations": len(dataset.traits) > 1,
+                "regressor effects": dataset.regressors,
+                "similarity, popularity, activity": on_ties,
+                "curvature": on_ties,
+                "couplings": on_ties,
+            }
+            return {name: text for name, text in priors.items() if applies.get(name, True)}
         offsets = "normal, with learned variances" if self.has_offsets else "none"
         noise = self.factorisation.noise_variance
         return {

@@ -3,13 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from jlsm.inputs.describe import outline
 from jlsm.posterior.display import Section
+from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.tables.factors import communalities, present_shares
+from jlsm.posterior.tables.factors import communalities, describe_factors, present_shares
 from jlsm.posterior.tables.items import covariate_effects
 from jlsm.posterior.tables.parameters import dimension_probabilities, loadings, tie_effects
+from jlsm.posterior.tables.traits import homophily
+from jlsm.report.traits import trait_sections
 
+DIMENSION, FACTORS = "Dimension", "Factors"
+# Beyond this many items, rotations and tables of every parameter are neither quick nor read.
+MOST_ANALYSED_ITEMS = 300
 _STOPPED = {
     "budget": "Sampling stopped at its budget.",
     "max_time": "Sampling stopped at max_time.",
@@ -34,34 +42,79 @@ class Summary:
 
 
 def summarise_fit(fit: Posterior) -> Summary:
-    return Summary(tuple(_sections(fit)))
+    found = findings(fit, fit.factor_view(standardized=True))
+    last = [Section("Sampling", tuple(describe_run(fit))), Section("Data", tuple(outline(fit.dataset)))]
+    if fit.dataset.traits and fit.dataset.network is not None:
+        last.append(Section("Priors", (prior_caution(fit),)))
+    return Summary((*alarm(fit), *found, *last))
 
 
-def _sections(fit: Posterior) -> Iterator[Section]:
+def alarm(fit: Posterior) -> Iterator[Section]:
     if not fit.verdict.converged:
         advice = "Do not report these results yet: extend() samples on; see diagnostics()."
         yield Section("Not converged", (*fit.verdict.problems, advice))
-    yield Section("Data", tuple(outline(fit.dataset)))
-    yield Section("Sampling", tuple(_describe_run(fit)))
-    yield _dimension_section(fit)
-    if fit.factor_count:
-        view = fit.factor_view(standardized=True)
-        shares = present_shares(fit, view).rename_axis(columns=None)
-        yield Section("Factors", ("Share of variance explained, on the link scale.",), shares)
-    if fit.dataset.network is not None and len(effects := tie_effects(fit)):
+
+
+def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
+    """The results, with the unnamed factors as ``view`` has them."""
+    dataset = fit.dataset
+    named = [place for trait in dataset.traits for place in trait.items]
+    open_rows = ~np.isin(fit.item_rows.item, named)
+    if dataset.traits:
+        yield from trait_sections(fit)
+    if dataset.network is not None or open_rows.any():
+        yield _dimension_section(fit)
+    if fit.dimension:
+        yield _factor_section(fit, view)
+    if dataset.network is not None and len(effects := tie_effects(fit)):
         line = "Effects are on the log odds of a tie, with 90% intervals."
         yield Section("Tie effects", (line,), effects)
-    if fit.dataset.items and fit.factor_count:
-        table = loadings(fit, view, True).assign(communality=communalities(fit))
-        line = 'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
-        line = line if fit.dimension and view.loading[..., view.traits :].any() else "By trait."
-        yield Section("Standardised loadings", (line,), table.rename_axis(columns=None))
-    if fit.dataset.covariates:
-        line = "On each item's link scale at equal positions, with 90% intervals."
-        yield Section("Covariate effects", (line,), covariate_effects(fit))
+    if open_rows.any() and fit.factor_count:
+        table = loadings(fit, view, True).assign(communality=communalities(fit))[open_rows]
+        lines = ["Of the items outside the traits."] * bool(named)
+        if fit.dimension > 1 and not view.rotation:
+            lines += ['Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).']
+        yield Section("Standardised loadings", tuple(lines), table.rename_axis(columns=None))
+    if dataset.covariates:
+        lines = [
+            "On each item's link scale at equal positions, with 90% intervals.",
+            "An effect by itself is not item bias: it includes any real difference in traits. "
+            "covariate_effects(anchors) tells the two apart.",
+        ]
+        yield Section("Covariate effects", tuple(lines), covariate_effects(fit))
 
 
-def _describe_run(fit: Posterior) -> Iterator[str]:
+def prior_caution(fit: Posterior) -> str:
+    return (
+        f"The traits' effects on ties have a prior SD of {fit.priors.trait_effect_variance**0.5:.2g}. "
+        "With a short scale and a clustered network the results lean on it: refit with another "
+        "Priors(trait_effect_variance=) to see how much."
+    )
+
+
+def _factor_section(fit: Posterior, view: FactorView) -> Section:
+    table = present_shares(fit, view).add_prefix("share of ").rename_axis(columns=None)
+    lines = [f"Rotation: {view.rotation or 'none'}. Shares are of the variance on the link scale."]
+    if fit.dataset.network is not None:
+        likeness = homophily(fit, view, 0.9)
+        table = likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"}).join(table)
+        lines.append(
+            "Likeness is the correlation between the two ends of a tie, with its 90% interval; "
+            f"chance gives {likeness['chance'].iloc[0]:z.2f}. Factors are fitted to the ties, so it "
+            "is high for any that they shape."
+            + " To ask about a scale, name it in traits=." * (not view.traits and bool(fit.dataset.items))
+        )
+    if fit.dataset.network is not None and len(fit.dataset.items) <= MOST_ANALYSED_ITEMS:
+        described = describe_factors(fit, view)[view.traits :]
+        table["people"] = described["people"].round().astype("Int64")
+        lines.append("People is about how many a factor rests on; describe_factors() names some.")
+        for name, columns in described["goes_with"].items():
+            if found := [f"{column} ({r:.2f})" for column, r in columns.items()]:
+                lines.append(f"{name} correlates with {', '.join(found)}.")
+    return Section(FACTORS, tuple(lines), table[view.traits :])
+
+
+def describe_run(fit: Posterior) -> Iterator[str]:
     run, (chains, draws) = fit.run, fit.draws.dimension.shape
     yield (
         f"{chains} chains of {draws:,} draws, kept from {run.sweeps:,} sweeps after "
@@ -78,11 +131,18 @@ def _describe_run(fit: Posterior) -> Iterator[str]:
 
 def _dimension_section(fit: Posterior) -> Section:
     if fit.specification.dimension is not None:
-        return Section("Dimension", (f"Fixed at {fit.dimension}.",))
+        lines = [f"Fixed at {fit.dimension}."]
+        if fit.dataset.traits and fit.dataset.network is not None:
+            lines.append(
+                "With too few unnamed factors, a clique can take over a trait and inflate its "
+                "likeness. Compare with a fit that infers the dimension."
+            )
+        return Section(DIMENSION, tuple(lines))
     table = dimension_probabilities(fit).to_frame()
     table["Monte Carlo error"] = fit.verdict.dimension_error
     line = (
-        f"The most probable number of factors is {fit.dimension}. "
+        f"The most probable number of {'unnamed ' * bool(fit.dataset.traits)}factors is "
+        f"{fit.dimension}. "
         "Tables of factors and items use the draws with that number."
     )
-    return Section("Dimension", (line,), table[table["probability"] > 0])
+    return Section(DIMENSION, (line,), table[table["probability"] > 0])

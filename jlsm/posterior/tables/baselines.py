@@ -1,0 +1,51 @@
+"""What a trait's likeness across ties is read against: its sum score's, and that of chance."""
+
+import numpy as np
+import pandas as pd
+
+from jlsm.families.items import FAMILIES, predictor_slices
+from jlsm.inputs.labels import as_numbers
+from jlsm.posterior.frame.alignment import evenly, joined
+from jlsm.posterior.likeness import correlation_across
+from jlsm.posterior.posterior import Posterior
+
+_SHUFFLES = 1000
+
+
+def baselines(fit: Posterior, interval: float = 0.9) -> pd.DataFrame:
+    """One row a trait. Shuffled scores fall between ``chance_lower`` and ``chance_upper``.
+
+    The interval of a well measured trait is narrow, and would often miss chance's mean by luck.
+    """
+    assert fit.dataset.network is not None
+    ties, traits, rng = fit.dataset.network.ties, fit.dataset.traits, fit.generator(None)
+    scores = joined(fit.draws.position)[..., : len(traits)]
+    scores = scores[np.resize(evenly(np.arange(len(scores)), _SHUFFLES), _SHUFFLES)]
+    shuffled = correlation_across(ties, rng.permuted(scores, axis=1, out=scores))
+    lower, upper = np.quantile(shuffled, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
+    plain = []
+    for number in range(len(traits)):
+        score = _sum_score(fit, number)
+        known = np.flatnonzero(~np.isnan(score))
+        among = ties[known][:, known]
+        plain.append(correlation_across(among, score[None, known, None]).item() if among.nnz else np.nan)
+    columns = {"chance_lower": lower, "chance_upper": upper, "sum_score": plain}
+    return pd.DataFrame(columns, [trait.name for trait in traits], dtype=float)
+
+
+def _sum_score(fit: Posterior, number: int) -> np.ndarray:
+    """Each person's mean centred answer, with items keyed and scaled as for omega."""
+    dataset, places = fit.dataset, fit.dataset.traits[number].items
+    items = [dataset.items[place] for place in places]
+    total, count = np.zeros((2, len(dataset.nodes)))
+    if any(FAMILIES[item.family].holds == "unordered levels" for item in items):
+        return total * np.nan
+    loading = fit.draws.loading[..., number].mean(axis=(0, 1))
+    for item, place in zip(items, places, strict=True):
+        nodes, answers = dataset.answers.of(place)
+        values = pd.Series(as_numbers(answers, item.levels))
+        unit = 1 if all(each.levels for each in items) else values.std()
+        sign = np.sign(loading[predictor_slices(dataset.items)[place].start])
+        total[nodes] += (sign * (values - values.mean()) / unit).fillna(0)
+        count[nodes] += 1
+    return total / np.where(count, count, np.nan)

@@ -1,0 +1,166 @@
+"""What a fit found about its named traits, in sentences and tables. Intervals are 90%."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+
+from jlsm.posterior.checks.fit_indices import fit_indices
+from jlsm.posterior.display import Section
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.scoring.omega import omegas
+from jlsm.posterior.tables.baselines import baselines
+from jlsm.posterior.tables.factors import factor_correlations
+from jlsm.posterior.tables.parameters import loadings
+from jlsm.posterior.tables.traits import homophily, tie_effects_of_traits, trait_effects
+
+LIKENESS = "Are tied people alike?"
+# One trait fits three items whatever they are, and beyond these sizes the indices are not quick.
+_FEWEST_INDEXED, _MOST_INDEXED, _MOST_INDEXED_ANSWERS = 4, 60, 200_000
+_HAVING = {"popularity": "receiving", "activity": "sending"}
+
+
+def trait_sections(fit: Posterior) -> Iterator[Section]:
+    if fit.dataset.network is None:
+        yield from _measurement(fit)
+    else:
+        yield _likeness(fit)
+        yield _on_ties(fit, fit.dataset.network.directed)
+    if fit.dataset.regressors:
+        yield _regressions(fit)
+    if fit.dataset.network is not None:
+        yield from _measurement(fit)
+
+
+def _estimate(row: pd.Series, form: str = "z.2f") -> str:
+    return "{:{form}} [{:{form}}, {:{form}}]".format(*row[["mean", "lower", "upper"]], form=form)
+
+
+def _side(row: pd.Series, above: str, below: str) -> str:
+    """The word for the side of zero on which the interval lies, or none if it holds zero."""
+    return above if row["lower"] > 0 else below if row["upper"] < 0 else ""
+
+
+def _likeness(fit: Posterior) -> Section:
+    table = homophily(fit, fit.factor_view(standardized=True), 0.9)[: len(fit.dataset.traits)]
+    table = table.join(baselines(fit)).rename_axis("trait")
+    lines = [likeness_sentence(str(name), row) for name, row in table.iterrows()]
+    lines.append(
+        "r is the latent trait's correlation between the two ends of a tie, with its 90% interval. "
+        "It counts likeness from every source. Chance is the central 90% of shuffled scores."
+    )
+    return Section(LIKENESS, tuple(lines), table[["mean", "sd", "lower", "upper", "chance", "sum_score"]])
+
+
+def likeness_sentence(name: str, row: pd.Series) -> str:
+    """From a row of ``homophily`` joined with ``baselines``."""
+    if np.isnan(row["mean"]):
+        return f"There are too few ties to say whether tied people are alike in {name}."
+    if row["lower"] > row["chance"] and row["mean"] > row["chance_upper"]:
+        finding = f"Tied people are alike in {name}"
+    elif row["upper"] < row["chance"] and row["mean"] < row["chance_lower"]:
+        finding = f"Tied people are less alike in {name} than by chance"
+    else:
+        finding = f"The likeness of tied people in {name} cannot be told from chance"
+    plain = f" Its sum score, with its measurement error, gives {row['sum_score']:z.2f}."
+    return (
+        f"{finding}: r = {_estimate(row)}, where chance gives {row['chance_lower']:z.2f} to "
+        f"{row['chance_upper']:z.2f}.{'' if np.isnan(row['sum_score']) else plain}"
+    )
+
+
+def _on_ties(fit: Posterior, directed: bool) -> Section:
+    table = trait_effects(fit, 0.9)
+    table = table[table.index.isin(list(tie_effects_of_traits(fit.draws)), level="effect")]
+    lines = [
+        ties_sentence(trait.name, table.xs(trait.name), directed) for trait in fit.dataset.traits
+    ]
+    rest = ["other traits"] * (len(fit.dataset.traits) > 1) + ["unnamed factors"]
+    rest += ["tie covariates"] * bool(fit.draws.tie_effect.size) + ["the tie back"] * directed
+    lines += [
+        "The odds ratio is exp(2 × similarity). Among people one SD from the trait's mean, it "
+        "compares a pair on the same side with a pair on opposite sides, given "
+        f"{', '.join(rest)} and how sociable each person is.",
+        "Effects are on the log odds of a tie. An interval that holds zero does not show that "
+        "there is no effect, and none of this tells selection from influence.",
+    ]
+    return Section("Does likeness itself go with ties?", tuple(lines), table)
+
+
+def ties_sentence(name: str, effects: pd.DataFrame, directed: bool) -> str:
+    """From one trait's rows of ``trait_effects``."""
+    similarity = effects.iloc[0]
+    odds = f"odds ratio {_estimate(similarity.mul(2).apply(np.exp))}"
+    if side := _side(similarity, "higher", "lower"):
+        parts = [f"Given the rest, likeness in {name} goes with {side} odds of a tie: {odds}."]
+    else:
+        parts = [f"Given the rest, it is open whether likeness in {name} goes with ties: {odds}."]
+    for effect, row in effects[1:].iterrows():
+        if side := _side(row, "more", "fewer"):
+            having = _HAVING[str(effect)] if directed else "having"
+            parts.append(f"Higher {name} goes with {having} {side} ties: {_estimate(row)} per SD.")
+    unsettled = [str(effect) for effect, row in effects[1:].iterrows() if not _side(row, "+", "-")]
+    if unsettled:
+        parts.append(f"Its link with {' and '.join(unsettled)} could have either sign.")
+    return " ".join(parts)
+
+
+def _regressions(fit: Posterior) -> Section:
+    table = trait_effects(fit, 0.9)
+    table = table[~table.index.isin(list(tie_effects_of_traits(fit.draws)), level="effect")]
+    terms = [(t.name, fit.dataset.regressors[x]) for t in fit.dataset.traits for x in t.regressors]
+    lines = []
+    for (name, term), (_, row) in zip(terms, table.iterrows(), strict=True):
+        where, unit = f"at higher {term.label}", "SD per unit"
+        if term.levels:
+            where = f"where {term.column} is {term.level} than where it is {term.levels[0]}"
+            unit = "SD"
+        finding = f"It is open whether {name} is higher or lower"
+        if side := _side(row, "higher", "lower"):
+            finding = f"{name} is {side}"
+        # A unit such as the euro would round the estimate to nothing.
+        form = "z.2f" if row["sd"] > 0.01 else ".2g"
+        lines.append(f"{finding} {where}: {_estimate(row, form)} {unit}.")
+    lines.append("Each is given the trait's other regressors, if any, with its 90% interval.")
+    return Section("Differences in the traits", tuple(lines), table)
+
+
+def _measurement(fit: Posterior) -> Iterator[Section]:
+    view, traits = fit.factor_view(standardized=True), fit.dataset.traits
+    lines = [
+        f"{trait.name} is measured by {len(trait.items)} items"
+        + ("." if np.isnan(omega) else f", whose sum has a reliability (omega) of {omega:.2f}.")
+        for trait, omega in zip(traits, omegas(fit), strict=True)
+    ]
+    yield Section("Measurement", (*lines, *_indices(fit)))
+    table = loadings(fit, view, True, 0.9).swaplevel()
+    rows = [
+        row * len(view.factors) + number
+        for number, trait in enumerate(traits)
+        for row in np.flatnonzero(np.isin(fit.item_rows.item, trait.items))
+    ]
+    table = table.iloc[rows].rename_axis(["trait", "item"])
+    yield Section("Standardised loadings on the traits", ("Intervals are 90%.",), table)
+    if len(traits) > 1:
+        one, other = np.triu_indices(len(traits), 1)
+        table = factor_correlations(view, 0.9).iloc[one * len(view.factors) + other]
+        line = "Between the latent traits, with 90% intervals."
+        yield Section("Trait correlations", (line,), table.rename_axis(["trait", "other"]))
+
+
+def _indices(fit: Posterior) -> Iterator[str]:
+    count, answers = len(fit.dataset.items), len(fit.dataset.answers.node)
+    if count < _FEWEST_INDEXED:
+        yield "So few items cannot test the fit of the measurement model."
+    elif count > _MOST_INDEXED or answers > _MOST_INDEXED_ANSWERS:
+        yield "For the fit to the items' correlations, see fit_indices()."
+    else:
+        # An index that these items do not have is left out, and fit_indices() says why.
+        table = pd.DataFrame()
+        with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+            table = fit_indices(fit, None, 0.9).dropna()
+        if len(table):
+            found = (f"{name} {_estimate(row, "z.3f")}" for name, row in table.iterrows())
+            yield f"Fit to the items' correlations, with 90% intervals: {', '.join(found)}."
