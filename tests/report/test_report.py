@@ -13,8 +13,10 @@ import jlsm
 from jlsm.core.dataset import Item
 from jlsm.report.page import table
 from tests.posterior.synthetic import ordinal_items, synthetic
+from tests.posterior.trait_fits import confirmatory_fit, joint_fit
 
 TITLE = "</title><i>Year 9</i> & 10"
+SECTIONS = ["findings", "details", "checks", "convergence", "data", "priors"]
 
 
 class Page(HTMLParser):
@@ -50,15 +52,15 @@ def page(fit, tmp_path_factory):
 
 
 def test_what_is_unsettled_comes_first(fit, page):
-    assert page.sections == ["convergence", "data", "priors", "results", "checks"]
-    assert page.texts.index(fit.verdict.problems[0]) < page.texts.index("Convergence")
+    assert page.sections == SECTIONS
+    assert page.texts.index(fit.verdict.problems[0]) < page.texts.index("Findings")
 
 
 def test_labels_stay_text(page):
     assert {TITLE, "<script>alert(1)</script>", "office[<b>west</b>]"} <= set(page.texts)
     assert not {"script", "b", "i"} & {tag for tag, _ in page.tags}
     assert not any(picture.findall(".//{*}script") for picture in page.pictures)
-    assert "<b>west</b>" in page.pictures[0].itertext()
+    assert "<b>west</b>" in page.pictures[2].itertext()
 
 
 def test_nothing_is_fetched(page):
@@ -67,7 +69,7 @@ def test_nothing_is_fetched(page):
     ]
     for picture in page.pictures:
         links += [v for node in picture.iter() for name, v in node.items() if name.endswith("href")]
-    assert len(page.pictures) == 5
+    assert len(page.pictures) == 6
     assert all(link.startswith(("data:image/", "#")) for link in links)
     assert not re.search(r"url\(|@import", page.source)
 
@@ -78,7 +80,9 @@ def test_the_tables_hold_the_fits_numbers(fit, page):
     text = "|".join(page.texts)
     assert "|".join(["visits", *(f"{x:z.3f}" for x in row)]) in text
     assert "|".join(["reciprocity", *(f"{x:z.3f}" for x in fit.tie_effects().iloc[0])]) in text
-    assert all("|".join(prior) in text for prior in fit.priors.describe())
+    assert all("|".join(prior) in text for prior in fit.specification.describe_priors(fit.dataset).items())
+    assert "residual variance|IG(0.5, 0.2)" in text
+    assert "curvature" not in text
 
 
 def test_a_loaded_fit_writes_the_same_page(fit, page, tmp_path):
@@ -88,9 +92,9 @@ def test_a_loaded_fit_writes_the_same_page(fit, page, tmp_path):
     assert not pyplot.get_fignums()
 
 
-def test_a_converged_fit_starts_with_the_data(tmp_path):
+def test_a_converged_fit_starts_with_the_findings(tmp_path):
     page = reported(synthetic((), nodes=8, shape=(2, 1000))[0], tmp_path)
-    assert page.sections == ["data", "priors", "convergence", "results", "checks"]
+    assert page.sections == SECTIONS
     assert "Not converged" not in page.source
 
 
@@ -101,10 +105,10 @@ def test_a_converged_fit_starts_with_the_data(tmp_path):
         ({"dimension": 0}, "With no factors", 1),
         ({"dimension": 0, "network": False}, "With no factors", 1),
         ({"dimension": 1, "network": False, "covariates": True}, "not item bias", 5),
-        ({"items": (), "counts": [2, 2, 3]}, "Rotation: none", 3),
-        ({"items": (Item("ሰላም 喜欢\x00", "gaussian"),)}, "Rotation: none", 5),
-        ({"items": ordinal_items(4), "loading": [[1, 0], [1, 0], [0, 1], [0, 1]]}, "oblimin", 5),
-        ({"items": ordinal_items(3), "loading": [[1, 0]] * 3}, "Rotation: oblimin", 5),
+        ({"items": (), "counts": [2, 2, 3]}, "Rotation: none", 4),
+        ({"items": (Item("ሰላም 喜欢\x00", "gaussian"),)}, "Rotation: none", 6),
+        ({"items": ordinal_items(4), "loading": [[1, 0], [1, 0], [0, 1], [0, 1]]}, "oblimin", 6),
+        ({"items": ordinal_items(3), "loading": [[1, 0]] * 3}, "Rotation: oblimin", 6),
     ],
 )
 def test_every_shape_of_model(options, sentence, pictures, tmp_path):
@@ -113,6 +117,17 @@ def test_every_shape_of_model(options, sentence, pictures, tmp_path):
     page = reported(synthetic(**options)[0], tmp_path)
     assert sentence in page.source
     assert len(page.pictures) == pictures
+
+
+def test_traits_lead_the_page_and_bring_their_priors(tmp_path):
+    page = reported(joint_fit()[0], tmp_path, checks=False)
+    text = "|".join(page.texts)
+    assert text.index("Are tied people alike?") < text.index("Measurement") < text.index("Dimension")
+    assert "Similarity" in page.pictures[0].itertext()
+    assert "curvature|N(0, 0.0625)" in text
+    text = "|".join(reported(confirmatory_fit()[0], tmp_path, checks=False).texts)
+    assert "trait loadings|N(0, 4)" in text
+    assert "curvature" not in text
 
 
 def test_a_failure_leaves_the_earlier_page_whole(tmp_path, monkeypatch):
