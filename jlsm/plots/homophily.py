@@ -20,7 +20,9 @@ def draw_homophily(fit: Posterior, new_figure: style.NewFigure, view: FactorView
     effects, rows = list(tie_effects_of_traits(fit.draws)), np.arange(len(likeness))
     figure = new_figure(figsize=(5 + 1.5 * len(effects), 1.7 + 0.32 * len(rows)))
     widths = [2] + [1] * len(effects)
-    first, *others = figure.subplots(1, len(widths), sharey=True, squeeze=False, width_ratios=widths)[0]
+    first, *others = figure.subplots(
+        1, len(widths), sharey=True, squeeze=False, width_ratios=widths
+    )[0]
 
     _intervals(first, likeness, likeness["chance"].iloc[0])
     first.set(title="Likeness of tied people", xlabel="Correlation across ties")

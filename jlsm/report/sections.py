@@ -25,7 +25,15 @@ from jlsm.posterior.scoring.reliability import reliability_table
 from jlsm.posterior.tables.factors import factor_correlations
 from jlsm.posterior.tables.items import item_parameters
 from jlsm.report import page
-from jlsm.report.summary import DIMENSION, FACTORS, MOST_ANALYSED_ITEMS, alarm, describe_run, findings, prior_caution
+from jlsm.report.summary import (
+    DIMENSION,
+    FACTORS,
+    MOST_ANALYSED_ITEMS,
+    alarm,
+    describe_run,
+    findings,
+    prior_caution,
+)
 from jlsm.report.traits import LIKENESS
 from jlsm.version import __version__
 

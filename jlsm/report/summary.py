@@ -43,7 +43,10 @@ class Summary:
 
 def summarise_fit(fit: Posterior) -> Summary:
     found = findings(fit, fit.factor_view(standardized=True))
-    last = [Section("Sampling", tuple(describe_run(fit))), Section("Data", tuple(outline(fit.dataset)))]
+    last = [
+        Section("Sampling", tuple(describe_run(fit))),
+        Section("Data", tuple(outline(fit.dataset))),
+    ]
     if fit.dataset.traits and fit.dataset.network is not None:
         last.append(Section("Priors", (prior_caution(fit),)))
     return Summary((*alarm(fit), *found, *last))
@@ -73,7 +76,9 @@ def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
         table = loadings(fit, view, True).assign(communality=communalities(fit))[open_rows]
         lines = ["Of the items outside the traits."] * bool(named)
         if fit.dimension > 1 and not view.rotation:
-            lines += ['Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).']
+            lines += [
+                'Unrotated. To interpret them: loadings(rotation="oblimin", standardized=True).'
+            ]
         yield Section("Standardised loadings", tuple(lines), table.rename_axis(columns=None))
     if dataset.covariates:
         lines = [
@@ -97,12 +102,15 @@ def _factor_section(fit: Posterior, view: FactorView) -> Section:
     lines = [f"Rotation: {view.rotation or 'none'}. Shares are of the variance on the link scale."]
     if fit.dataset.network is not None:
         likeness = homophily(fit, view, 0.9)
-        table = likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"}).join(table)
+        table = (
+            likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"}).join(table)
+        )
         lines.append(
             "Likeness is the correlation between the two ends of a tie, with its 90% interval; "
             f"chance gives {likeness['chance'].iloc[0]:z.2f}. Factors are fitted to the ties, so it "
             "is high for any that they shape."
-            + " To ask about a scale, name it in traits=." * (not view.traits and bool(fit.dataset.items))
+            + " To ask about a scale, name it in traits=."
+            * (not view.traits and bool(fit.dataset.items))
         )
     if fit.dataset.network is not None and len(fit.dataset.items) <= MOST_ANALYSED_ITEMS:
         described = describe_factors(fit, view)[view.traits :]

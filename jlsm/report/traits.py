@@ -51,7 +51,9 @@ def _likeness(fit: Posterior) -> Section:
         "r is the latent trait's correlation between the two ends of a tie, with its 90% interval. "
         "It counts likeness from every source. Chance is the central 90% of shuffled scores."
     )
-    return Section(LIKENESS, tuple(lines), table[["mean", "sd", "lower", "upper", "chance", "sum_score"]])
+    return Section(
+        LIKENESS, tuple(lines), table[["mean", "sd", "lower", "upper", "chance", "sum_score"]]
+    )
 
 
 def likeness_sentence(name: str, row: pd.Series) -> str:
@@ -75,7 +77,8 @@ def _on_ties(fit: Posterior, directed: bool) -> Section:
     table = trait_effects(fit, 0.9)
     table = table[table.index.isin(list(tie_effects_of_traits(fit.draws)), level="effect")]
     lines = [
-        ties_sentence(trait.name, table.xs(trait.name), directed) for trait in fit.dataset.traits
+        ties_sentence(trait.name, table.xs(trait.name), directed, fit.priors.trait_effect_variance)
+        for trait in fit.dataset.traits
     ]
     rest = ["other traits"] * (len(fit.dataset.traits) > 1) + ["unnamed factors"]
     rest += ["tie covariates"] * bool(fit.draws.tie_effect.size) + ["the tie back"] * directed
@@ -89,7 +92,7 @@ def _on_ties(fit: Posterior, directed: bool) -> Section:
     return Section("Does likeness itself go with ties?", tuple(lines), table)
 
 
-def ties_sentence(name: str, effects: pd.DataFrame, directed: bool) -> str:
+def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_variance: float) -> str:
     """From one trait's rows of ``trait_effects``."""
     similarity = effects.iloc[0]
     odds = f"odds ratio {_estimate(similarity.mul(2).apply(np.exp))}"
@@ -97,10 +100,14 @@ def ties_sentence(name: str, effects: pd.DataFrame, directed: bool) -> str:
         parts = [f"Given the rest, likeness in {name} goes with {side} odds of a tie: {odds}."]
     else:
         parts = [f"Given the rest, it is open whether likeness in {name} goes with ties: {odds}."]
+    if similarity["sd"] ** 2 > prior_variance / 2:
+        parts.append("The data say less about this than the prior does.")
     for effect, row in effects[1:].iterrows():
         if side := _side(row, "more", "fewer"):
             having = _HAVING[str(effect)] if directed else "having"
-            parts.append(f"Higher {name} goes with {having} {side} ties: {_estimate(row)} per SD.")
+            parts.append(
+                f"Higher {name} goes with {having} {side} ties: log odds {_estimate(row)} per SD."
+            )
     unsettled = [str(effect) for effect, row in effects[1:].iterrows() if not _side(row, "+", "-")]
     if unsettled:
         parts.append(f"Its link with {' and '.join(unsettled)} could have either sign.")
@@ -114,9 +121,12 @@ def _regressions(fit: Posterior) -> Section:
     lines = []
     for (name, term), (_, row) in zip(terms, table.iterrows(), strict=True):
         where, unit = f"at higher {term.label}", "SD per unit"
-        if term.levels:
-            where = f"where {term.column} is {term.level} than where it is {term.levels[0]}"
-            unit = "SD"
+        values = np.unique(term.values)
+        if term.levels or (len(values) == 2 and np.ptp(values) == 1):
+            base, level = (
+                (term.levels[0], term.level) if term.levels else map("{:g}".format, values)
+            )
+            where, unit = f"where {term.column} is {level} than where it is {base}", "SD"
         finding = f"It is open whether {name} is higher or lower"
         if side := _side(row, "higher", "lower"):
             finding = f"{name} is {side}"
@@ -142,7 +152,8 @@ def _measurement(fit: Posterior) -> Iterator[Section]:
         for row in np.flatnonzero(np.isin(fit.item_rows.item, trait.items))
     ]
     table = table.iloc[rows].rename_axis(["trait", "item"])
-    yield Section("Standardised loadings on the traits", ("Intervals are 90%.",), table)
+    line = "On each item's link scale, with 90% intervals."
+    yield Section("Standardised loadings on the traits", (line,), table)
     if len(traits) > 1:
         one, other = np.triu_indices(len(traits), 1)
         table = factor_correlations(view, 0.9).iloc[one * len(view.factors) + other]
@@ -162,5 +173,5 @@ def _indices(fit: Posterior) -> Iterator[str]:
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
             table = fit_indices(fit, None, 0.9).dropna()
         if len(table):
-            found = (f"{name} {_estimate(row, "z.3f")}" for name, row in table.iterrows())
+            found = (f"{name} {_estimate(row, 'z.3f')}" for name, row in table.iterrows())
             yield f"Fit to the items' correlations, with 90% intervals: {', '.join(found)}."

@@ -33,10 +33,10 @@ def test_likeness_is_claimed_only_beyond_chance(mean, margin, words):
 
 
 def test_effects_are_worded_by_their_side_and_the_ties_direction():
-    def worded(directed, **means):
+    def worded(directed, sd=0.06, **means):
         mean = pd.Series(means)
-        table = pd.DataFrame({"mean": mean, "lower": mean - 0.1, "upper": mean + 0.1})
-        return ties_sentence("mood", table, directed)
+        table = pd.DataFrame({"mean": mean, "sd": sd, "lower": mean - 0.1, "upper": mean + 0.1})
+        return ties_sentence("mood", table, directed, 0.25)
 
     text = worded(True, similarity=0.5, popularity=-0.3, activity=0.3)
     assert "higher odds of a tie: odds ratio 2.72 [2.23, 3.32]" in text
@@ -47,6 +47,8 @@ def test_effects_are_worded_by_their_side_and_the_ties_direction():
     text = worded(False, similarity=0.05, popularity=0.05)
     assert "it is open whether" in text
     assert "popularity could have either sign" in text
+    assert "prior" not in text
+    assert "prior" in worded(False, sd=0.4, similarity=0.05)
 
 
 def test_a_joint_fit_leads_with_its_traits_and_shows_the_fits_own_numbers():

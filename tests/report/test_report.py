@@ -80,7 +80,9 @@ def test_the_tables_hold_the_fits_numbers(fit, page):
     text = "|".join(page.texts)
     assert "|".join(["visits", *(f"{x:z.3f}" for x in row)]) in text
     assert "|".join(["reciprocity", *(f"{x:z.3f}" for x in fit.tie_effects().iloc[0])]) in text
-    assert all("|".join(prior) in text for prior in fit.specification.describe_priors(fit.dataset).items())
+    assert all(
+        "|".join(prior) in text for prior in fit.specification.describe_priors(fit.dataset).items()
+    )
     assert "residual variance|IG(0.5, 0.2)" in text
     assert "curvature" not in text
 
@@ -122,7 +124,9 @@ def test_every_shape_of_model(options, sentence, pictures, tmp_path):
 def test_traits_lead_the_page_and_bring_their_priors(tmp_path):
     page = reported(joint_fit()[0], tmp_path, checks=False)
     text = "|".join(page.texts)
-    assert text.index("Are tied people alike?") < text.index("Measurement") < text.index("Dimension")
+    assert (
+        text.index("Are tied people alike?") < text.index("Measurement") < text.index("Dimension")
+    )
     assert "Similarity" in page.pictures[0].itertext()
     assert "curvature|N(0, 0.0625)" in text
     text = "|".join(reported(confirmatory_fit()[0], tmp_path, checks=False).texts)

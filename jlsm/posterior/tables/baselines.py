@@ -28,7 +28,9 @@ def baselines(fit: Posterior, interval: float = 0.9) -> pd.DataFrame:
         score = _sum_score(fit, number)
         known = np.flatnonzero(~np.isnan(score))
         among = ties[known][:, known]
-        plain.append(correlation_across(among, score[None, known, None]).item() if among.nnz else np.nan)
+        plain.append(
+            correlation_across(among, score[None, known, None]).item() if among.nnz else np.nan
+        )
     columns = {"chance_lower": lower, "chance_upper": upper, "sum_score": plain}
     return pd.DataFrame(columns, [trait.name for trait in traits], dtype=float)
 
