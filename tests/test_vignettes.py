@@ -7,10 +7,14 @@ from pathlib import Path
 
 import joblib
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib import pyplot
 
 import jlsm
+from benchmarks.make_school import make_school
+from jlsm.posterior.likeness import correlation_across
+from jlsm.posterior.tables.baselines import baselines
 
 ROOT = Path(__file__).resolve().parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -45,11 +49,21 @@ def run_page(page):
 
 
 def claims_of_first_analysis(names):
-    loadings = names["fit"].loadings("varimax", standardized=True).abs()
-    traits = [("grade", "does_homework"), ("drinks", "has_smoked"), ("fitness", "plays_sport")]
-    found = [set(loadings.loc[list(items)].idxmax(axis=1)) for items in traits]
-    assert [len(factors) for factors in found] == [1, 1, 1]
-    assert len(set.union(*found)) == 3
+    fit, traits = names["fit"], ["study", "sport"]
+    likeness, effects = names["likeness"].loc[traits], names["effects"]
+    true_scores = make_school()[2].loc[fit.dataset.nodes, traits].to_numpy()
+    truth = correlation_across(fit.dataset.network.ties, true_scores[None])[0]
+    assert (abs(likeness["mean"] - truth) < 3 * likeness["sd"]).all()
+    assert likeness["mean"].between(0.35, 0.5).all()
+    assert (baselines(fit)["sum_score"] < likeness["mean"]).all()
+    assert all(f"Tied people are alike in {trait}" in fit.summary() for trait in traits)
+    similarity = effects.xs("similarity", level="effect")
+    assert (similarity["lower"] > 0).all()
+    assert np.exp(2 * similarity["mean"]).between(2, 4).all()
+    absent = effects.drop("similarity", level="effect")
+    assert set(absent.index.get_level_values("effect")) == {"popularity", "sex[girl]"}
+    assert (absent["mean"].abs() < 3 * absent["sd"]).all()
+    assert (names["reliability"].loc[traits].eval("with_network > without_network")).all()
 
 
 def claims_of_mixed_and_missing(names):
@@ -102,7 +116,7 @@ def test_a_vignette_runs_and_shows_what_it_says(page):
 
 
 def test_the_readme_runs():
-    assert any(isinstance(value, jlsm.Fit) for value in run_page(ROOT / "README.md").values())
+    assert run_page(ROOT / "README.md")["fit"].converged
 
 
 @pytest.mark.parametrize("module", WITH_EXAMPLES)

@@ -90,8 +90,9 @@ def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
 
 
 def prior_caution(fit: Posterior) -> str:
+    spread = fit.priors.trait_effect_variance**0.5
     return (
-        f"The traits' effects on ties have a prior SD of {fit.priors.trait_effect_variance**0.5:.2g}. "
+        f"The traits' effects on ties have a prior SD of {spread:.2g}. "
         "With a short scale and a clustered network the results lean on it: refit with another "
         "Priors(trait_effect_variance=) to see how much."
     )
@@ -107,8 +108,8 @@ def _factor_section(fit: Posterior, view: FactorView) -> Section:
         )
         lines.append(
             "Likeness is the correlation between the two ends of a tie, with its 90% interval; "
-            f"chance gives {likeness['chance'].iloc[0]:z.2f}. Factors are fitted to the ties, so it "
-            "is high for any that they shape."
+            f"chance gives {likeness['chance'].iloc[0]:z.2f}. Factors are fitted to the ties, so "
+            "it is high for any that they shape."
             + " To ask about a scale, name it in traits=."
             * (not view.traits and bool(fit.dataset.items))
         )
