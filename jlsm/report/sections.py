@@ -103,6 +103,7 @@ def _findings(fit: Posterior, color: Any, view: FactorView) -> Iterator[str]:
         yield page.paragraph("With no factors there is no map, and there are no loadings.")
         return
     if fit.dataset.items:
+        yield page.heading("Loadings at a glance")
         yield _picture(fit, "A heat map of the loadings", draw_loadings, view)
     if fit.dimension > 1 and view.rotation in ("oblimin", "promax", "target"):
         yield page.heading("Factor correlations") + page.table(factor_correlations(view))

@@ -106,7 +106,8 @@ def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_varian
         if side := _side(row, "more", "fewer"):
             having = _HAVING[str(effect)] if directed else "having"
             parts.append(
-                f"Higher {name} goes with {having} {side} ties: log odds {_estimate(row)} per SD."
+                f"Given the rest, higher {name} goes with {having} {side} ties: "
+                f"log odds {_estimate(row)} per SD."
             )
     unsettled = [str(effect) for effect, row in effects[1:].iterrows() if not _side(row, "+", "-")]
     if unsettled:
