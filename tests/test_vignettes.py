@@ -64,6 +64,9 @@ def claims_of_first_analysis(names):
     assert set(absent.index.get_level_values("effect")) == {"popularity", "sex[girl]"}
     assert (absent["mean"].abs() < 3 * absent["sd"]).all()
     assert (names["reliability"].loc[traits].eval("with_network > without_network")).all()
+    assert fit.dimension == 1
+    assert {"drinks", "stays_out_late"} <= set(names["described"]["goes_with"]["F1"])
+    assert abs(fit.loadings(standardized=True).loc["has_smoked", "F1"]) > 0.4
 
 
 def claims_of_mixed_and_missing(names):
