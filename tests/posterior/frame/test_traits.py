@@ -112,4 +112,4 @@ def test_everything_works_with_traits_and_no_unnamed_factor(tmp_path):
     assert "trait_correlation" in fit.to_inference_data().posterior
     assert "Standardised loadings" in fit.summary()
     fit.report(tmp_path / "report.html", checks=False)
-    assert "Factor correlations" in (tmp_path / "report.html").read_text("utf-8")
+    assert "Trait correlations" in (tmp_path / "report.html").read_text("utf-8")
