@@ -73,12 +73,12 @@ def test_a_gap_in_the_key_would_be_found(name):
 def test_only_edits_to_what_is_compiled_change_the_folder(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "jlsm", ignore=shutil.ignore_patterns("*.pyc"))
     for name, matters in [
-        ("posterior/tables.py", False),
+        ("posterior/tables/factors.py", False),
         ("plots/style.py", False),
-        ("inputs/columns.py", False),
-        ("sampler/running.py", False),
-        ("sampler/state.py", True),
-        ("inputs/limits.py", True),
+        ("inputs/tables/columns.py", False),
+        ("sampler/run/runner.py", False),
+        ("sampler/state/chain_state.py", True),
+        ("core/limits.py", True),
     ]:
         before = cache.folder(copy)
         (copy / name).write_bytes((copy / name).read_bytes() + b"\n")

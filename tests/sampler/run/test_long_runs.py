@@ -31,7 +31,10 @@ def interrupt_after(monkeypatch, sweeps):
 
 @POSIX
 @pytest.mark.parametrize("n_jobs", [1, 2])
-def test_ctrl_c_leaves_no_worker_and_keeps_the_draws(monkeypatch, n_jobs):
+def test_ctrl_c_leaves_no_worker_and_keeps_the_draws(monkeypatch, request, n_jobs):
+    # A shell's background jobs ignore the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     model, threads = SIMULATED.model(), set(threading.enumerate())
     with monkeypatch.context() as patch:
         interrupt_after(patch, 200)
