@@ -1,7 +1,7 @@
 """A tiny fit of simulated data for each kind of model, and the files that are kept of them.
 
 It uses the public API alone, so any release can run it:
-``python tests/io/kinds.py FORMAT``. Never replace the files of a released format.
+``python tests/io/kinds.py FORMAT`` adds the missing ones. Never replace a released format's files.
 """
 
 import json
@@ -58,13 +58,23 @@ def _simulated(network, **options):
     return jlsm.simulate(20, items, dimension=1, network=network, seed=1).model(**options)
 
 
+def _with_traits():
+    """A regressor, a cross-loading, items in no trait and directed ties."""
+    mood = {"items": {"gaussian": 2, "ordinal": 1}, "similarity": 0.5, "regressors": {"age": 0.5}}
+    traits = {"mood": mood | {"loadings": 1.2}, "drive": {"items": 3, "loadings": 1.2}}
+    simulated = jlsm.simulate(24, 2, dimension=1, directed=True, levels=3, traits=traits, seed=1)
+    return simulated.model(traits=f"{simulated.traits}; drive =~ mood_2")
+
+
 KINDS = {
     "directed": small_model,
     "gibbs": lambda: _simulated(True, priors=jlsm.Priors.paper()),
     "items": lambda: _simulated(False, dimension=1),
     "bpmf": _factorisation,
     "bpmf_plain": lambda: _factorisation(offsets=False, noise_variance=0.5),
+    "traits": _with_traits,
 }
+FIRST_FORMAT = dict.fromkeys(KINDS, 1) | {"traits": 2}
 
 
 def fitted(kind, **options):
@@ -81,6 +91,12 @@ def meaning(fit):
     if fit.dataset.covariates:
         for name in ("thresholds", "tie_effects", "covariate_effects"):
             tables[name] = getattr(fit, name)()
+    if getattr(fit.dataset, "traits", ()):
+        names = [trait.name for trait in fit.dataset.traits]
+        tables["trait_effects"] = fit.trait_effects()
+        tables["likeness"] = fit.homophily().loc[names]
+        tables["trait_loadings"] = fit.loadings(standardized=True)[names]
+        tables["trait_correlations"] = fit.factor_correlations().loc[names, names]
     if fit.priors.factors == "normal-wishart":
         tables["predictions"] = fit.predict(ratings()[:8])
     return {name: table.to_numpy().tolist() for name, table in tables.items()}
@@ -88,8 +104,10 @@ def meaning(fit):
 
 if __name__ == "__main__":
     folder = FOLDER / sys.argv[1]
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for kind in KINDS:
+        if FIRST_FORMAT[kind] > int(sys.argv[1]) or (folder / f"{kind}.nc").exists():
+            continue
         fit = fitted(kind)
         fit.save(folder / f"{kind}.nc")
         longer = fit.extend(5, n_jobs=1, progress=False)

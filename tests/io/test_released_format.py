@@ -13,12 +13,12 @@ from jlsm.sampler.state.chain_state import first_state
 from jlsm.sampler.state.continuation import restore_states
 from jlsm.sampler.state.parts import table_of
 from jlsm.sampler.state.problem import build_problem
-from jlsm.sampler.state.unpacking import unpack
-from tests.io.kinds import FOLDER, KINDS, NODES, fitted, meaning
+from jlsm.sampler.state.unpacking import orient_traits, unpack
+from tests.io.kinds import FIRST_FORMAT, FOLDER, KINDS, NODES, fitted, meaning
 
 pytestmark = pytest.mark.filterwarnings("ignore:jlsm 0.2.0 sampled BPMF")
 FORMATS = range(1, FORMAT + 1)
-FILES = [f"{number}/{kind}" for number in FORMATS for kind in KINDS]
+FILES = [f"{number}/{kind}" for number in FORMATS for kind in KINDS if number >= FIRST_FORMAT[kind]]
 
 
 def opened(name):
@@ -54,6 +54,8 @@ def test_the_saved_state_is_the_last_draw(name):
     values = np.array([state.values for state in restore_states(problem, named)])
     state, last = unpack(problem, values, named["dimension"]), fit.draws.at((slice(None), -1))
     parts = "position loading intercept covariate_effect offset own sociality reciprocity"
+    parts += " similarity popularity curvature position_slope"
+    orient_traits(problem, state)
     for part in (*parts.split(), "tie_effect", "sociality_mean", "sociality_covariance"):
         found = getattr(state, part)
         expected = getattr(last, part)[tuple(map(slice, found.shape))]
@@ -73,8 +75,8 @@ def test_misweighted_row_offsets_are_announced_and_go_no_further():
         np.testing.assert_array_equal(table_of(layout, state.values)[1][layout.offset_row], 1)
 
 
-# With offsets the two releases made different runs, for the reason above.
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "bpmf"])
+# With offsets the two releases made different runs, for the reason above. Format 1 has no traits.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("bpmf", "traits")])
 def test_the_migration_gives_what_format_2_saved_of_the_same_run(kind):
     old, new = (jlsm.load(FOLDER / number / f"{kind}.nc") for number in "12")
     assert old.specification == new.specification
