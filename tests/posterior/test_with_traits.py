@@ -19,6 +19,7 @@ from jlsm.posterior.scoring.new_positions import draw_positions
 from jlsm.simulation import simulate
 from jlsm.validation import hide, score_held_out
 from tests.posterior.oracle import dataset_of, oracle
+from tests.posterior.trait_fits import joint_fit
 
 SHORT = {"chains": 2, "warmup": 200, "draws": 100, "seed": 1, "n_jobs": 1, "progress": False}
 
@@ -172,3 +173,10 @@ def test_scores_of_people_left_out_of_the_fit_are_calibrated():
     nobody = data[150:].assign(**dict.fromkeys(data.filter(regex=r"\d"), np.nan))
     values = pd.concat(fit.plausible_values(20, nobody, standardized=True)).a
     assert np.polyfit(nobody.age[values.index], values, 1)[0] == pytest.approx(0.6, abs=0.2)
+
+
+def test_reliability_rescores_a_sample_of_people_with_their_own_regressors(monkeypatch):
+    fit = joint_fit()[0]
+    everyone = fit.reliability()["without_network"]
+    monkeypatch.setattr("jlsm.posterior.scoring.reliability._RESCORED_NODES", 100)
+    assert_allclose(fit.reliability()["without_network"][:2], everyone[:2], atol=0.08)

@@ -54,8 +54,14 @@ def _reliability(scores: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _people(dataset: Dataset, kept: np.ndarray) -> Dataset:
-    """The answers and covariates of the nodes ``kept``, which are in increasing order."""
+    """The answers and predictors of the nodes ``kept``, which are in increasing order."""
     answers = dataset.answers.where(np.isin(dataset.answers.node, kept))
     answers = replace(answers, node=np.searchsorted(kept, answers.node))
-    covariates = tuple(replace(each, values=each.values[kept]) for each in dataset.covariates)
-    return replace(dataset, nodes=dataset.nodes[kept], answers=answers, covariates=covariates)
+    covariates, regressors = (
+        tuple(replace(each, values=each.values[kept]) for each in columns)
+        for columns in (dataset.covariates, dataset.regressors)
+    )
+    nodes = dataset.nodes[kept]
+    return replace(
+        dataset, nodes=nodes, answers=answers, covariates=covariates, regressors=regressors
+    )
