@@ -8,6 +8,7 @@ import numpy as np
 
 from jlsm.core.dataset import Covariate, Dataset, Item, Network
 from jlsm.families.items import FAMILIES
+from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import counted, listing
 
 _MOST_LINES = 60
@@ -59,8 +60,11 @@ def outline(dataset: Dataset) -> Iterator[str]:
 
 def _trait_lines(dataset: Dataset) -> Iterator[str]:
     for trait in dataset.traits:
-        names = [dataset.items[place].name for place in trait.items]
-        yield f"  {trait.name}: {listing(names, most=_MOST_LINES)}; rises with {names[0]!r}"
+        first, names = dataset.items[trait.items[0]], [dataset.items[x].name for x in trait.items]
+        sign = repr(first.name)
+        if is_unordered(first):
+            sign += f" being {first.levels[0]!r} and not {first.levels[1]!r}"
+        yield f"  {trait.name}: {listing(names, most=_MOST_LINES)}; rises with {sign}"
         if trait.regressors:
             yield f"    regressed on {_predictors(dataset.regressors[x] for x in trait.regressors)}"
 

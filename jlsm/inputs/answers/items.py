@@ -108,3 +108,8 @@ def _refuse_uninformative(empty: list[Hashable], constant: list[Hashable], long:
             f"formula or, with a pattern, pass {drop}. A constant column of categories can stay if "
             "you declare its levels, as in binary(x, levels=[0, 1])."
         )
+
+
+def is_unordered(item: Item) -> bool:
+    """Whether an item's answers can neither rise nor be added up."""
+    return FAMILIES[item.family].holds == "unordered levels"

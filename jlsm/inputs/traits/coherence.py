@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import chdtri, gammaincinv, ndtri
 
 from jlsm.core.dataset import Dataset
-from jlsm.families.items import FAMILIES
 from jlsm.inputs.allowances import insisting
+from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.answers.sample import Sample
 from jlsm.inputs.labels import listing
 
@@ -20,8 +20,7 @@ def refuse_unrelated_items(dataset: Dataset) -> None:
     for trait in dataset.traits:
         places = trait.items[:_MOST_ITEMS]
         items = [dataset.items[at] for at in places]
-        ordered = all(FAMILIES[item.family].holds != "unordered levels" for item in items)
-        if ordered and _share_nothing(sample.dense(places)):
+        if not any(map(is_unordered, items)) and _share_nothing(sample.dense(places)):
             raise ValueError(
                 f"The items of {trait.name!r} ({listing(item.name for item in items)}) correlate "
                 "no more than by chance, so the network or the priors would define the trait, and "

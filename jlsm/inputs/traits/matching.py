@@ -3,6 +3,7 @@
 from collections.abc import Collection, Hashable, Sequence
 
 from jlsm.core.dataset import Covariate, Item, Trait
+from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates
 from jlsm.inputs.covariates.of_nodes import read_covariate
 from jlsm.inputs.formula import Term
@@ -38,7 +39,9 @@ def read_traits(
         refuse_collinear_covariates([*covariates, *own], len(table.nodes), "regressor")
         regressors |= {x.label: x for x in own}
         places = tuple(list(regressors).index(x.label) for x in own)
-        traits.append(Trait(name, tuple(place[item] for item in named), places))
+        # The first item signs the trait, and unordered levels have no direction.
+        measures = sorted((place[item] for item in named), key=lambda at: is_unordered(items[at]))
+        traits.append(Trait(name, tuple(measures), places))
     return tuple(traits), tuple(regressors.values())
 
 

@@ -12,7 +12,7 @@ _QUOTED_OR_COMMENT = re.compile(rf"{QUOTED}|([#!][^\n\r]*)")
 _OPERATOR = re.compile(r"= ?~|~~|~")
 _EXAMPLE = "as in 'depression =~ dep1 + dep2 + dep3' or 'depression ~ sex'"
 _LACKING = {
-    r":=": "defined parameters (:=). Compute them from the draws in fit.to_arviz()",
+    r":=": "defined parameters (:=). Compute them from the draws in fit.to_inference_data()",
     r"<~": "composites (<~). Measure a trait with =~, or regress it on columns with ~",
     r"==|<|>": "constraints (==, <, >). Remove it: every loading and effect is free",
     r"\|": "statements on thresholds (|). Write ordinal(item) in attributes, which gives them",

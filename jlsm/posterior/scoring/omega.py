@@ -7,6 +7,7 @@ binary and ordinal ones, and also holds for mixed scales and for cross-loadings.
 
 import numpy as np
 
+from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import as_numbers
 from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.linear import item_models
@@ -27,7 +28,7 @@ def omegas(fit: Posterior) -> list[float]:
     found = []
     for number, trait in enumerate(fit.dataset.traits):
         scale = [models[item] for item in trait.items]
-        if any(model.family.holds == "unordered levels" for model in scale):
+        if any(is_unordered(model.item) for model in scale):
             found.append(np.nan)
             continue
         first, second = root @ rng.standard_normal((2, len(chosen), traits, _TWINS))

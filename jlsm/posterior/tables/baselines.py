@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from jlsm.families.items import FAMILIES, predictor_slices
+from jlsm.families.items import predictor_slices
+from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import as_numbers
 from jlsm.posterior.frame.alignment import evenly, joined
 from jlsm.posterior.likeness import correlation_across
@@ -40,7 +41,7 @@ def _sum_score(fit: Posterior, number: int) -> np.ndarray:
     dataset, places = fit.dataset, fit.dataset.traits[number].items
     items = [dataset.items[place] for place in places]
     total, count = np.zeros((2, len(dataset.nodes)))
-    if any(FAMILIES[item.family].holds == "unordered levels" for item in items):
+    if any(map(is_unordered, items)):
         return total * np.nan
     loading = fit.draws.loading[..., number].mean(axis=(0, 1))
     for item, place in zip(items, places, strict=True):

@@ -226,3 +226,14 @@ def test_traits_survive_saving_checkpoints_hiding_and_folds(people, tmp_path, mo
     for dataset in kept:
         assert dataset.traits == (Trait("a", (0, 1, 2), (0,)), Trait("b", (3, 4, 5)))
         np.testing.assert_equal(vars(*dataset.regressors), vars(*fit.dataset.regressors))
+
+
+def test_a_nominal_item_signs_a_trait_only_if_no_other_can(people):
+    model = JLSM(None, "nominal(town) + y0 + y1 + y2", people, traits="a =~ town + y1 + y0 + y2")
+    assert "a: 'y1', 'y0', 'y2', 'town'; rises with 'y1'" in repr(model)
+    cut = people.iloc[:, :3].apply(pd.qcut, q=3, labels=["ayr", "ely", "rye"]).astype(str)
+    model = JLSM(None, "nominal('y*')", cut, traits="a =~ 'y*'")
+    assert "rises with 'y0' being 'ayr' and not 'ely'" in repr(model)
+    with pytest.warns(jlsm.ConvergenceWarning):
+        fit = model.fit(chains=1, warmup=150, draws=50, seed=1, progress=False)
+    assert fit.loadings().loc["y0[ayr]", "a"] > fit.loadings().loc["y0[ely]", "a"]

@@ -62,7 +62,7 @@ def test_signs_in_quotes_are_part_of_the_name():
         ("c =~ NA*x + y", "fixed values"),
         ("c =~ 0.5?x + y", "starting values"),
         ("c =~ dep*", "pattern needs quotes"),
-        ("d := p*q", "defined parameters"),
+        ("d := p*q", "defined parameters.*to_inference_data"),
         ("p == q", "constraints"),
         ("p > 0", "constraints"),
         ("c <~ x + y", "composites"),
