@@ -12,6 +12,7 @@ from jlsm.core.arguments import Seed
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
+from jlsm.inputs.labels import counted
 from jlsm.inputs.newcomers import read_newcomers
 from jlsm.io import storage
 from jlsm.posterior.checks.fit_indices import fit_indices
@@ -63,9 +64,10 @@ class Fit(Posterior):
 
     def __repr__(self) -> str:
         chains, draws = self.draws.dimension.shape
+        traits = f"{counted(len(self.dataset.traits), 'trait')}, " * bool(self.dataset.traits)
         return (
             f"<{type(self).__name__}: {len(self.dataset.nodes):,} nodes, "
-            f"{len(self.dataset.items):,} items, dimension {self.dimension}, "
+            f"{len(self.dataset.items):,} items, {traits}dimension {self.dimension}, "
             f"{chains} chains of {draws:,} draws; see .summary()>"
         )
 

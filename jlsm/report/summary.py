@@ -54,7 +54,8 @@ def summarise_fit(fit: Posterior) -> Summary:
 
 def alarm(fit: Posterior) -> Iterator[Section]:
     if not fit.verdict.converged:
-        advice = "Do not report these results yet: extend() samples on; see diagnostics()."
+        way_on = "extend() samples on" if fit.verdict.needs_draws else "more draws will not help"
+        advice = f"Do not report these results yet: {way_on}; see diagnostics()."
         yield Section("Not converged", (*fit.verdict.problems, advice))
 
 
@@ -73,7 +74,9 @@ def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
         line = "Effects are on the log odds of a tie, with 90% intervals."
         yield Section("Tie effects", (line,), effects)
     if open_rows.any() and fit.factor_count:
-        table = loadings(fit, view, True).assign(communality=communalities(fit))[open_rows]
+        # A trait may well be called communality.
+        shared = "h²" if "communality" in view.factors else "communality"
+        table = loadings(fit, view, True).assign(**{shared: communalities(fit)})[open_rows]
         lines = ["Of the items outside the traits."] * bool(named)
         if fit.dimension > 1 and not view.rotation:
             lines += [

@@ -7,6 +7,8 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from jlsm.inputs.answers.items import is_unordered
+from jlsm.inputs.labels import listing
 from jlsm.posterior.checks.fit_indices import fit_indices
 from jlsm.posterior.display import Section
 from jlsm.posterior.posterior import Posterior
@@ -23,6 +25,8 @@ _HAVING = {"popularity": "receiving", "activity": "sending"}
 
 
 def trait_sections(fit: Posterior) -> Iterator[Section]:
+    if directions := tuple(_directions(fit)):
+        yield Section("Direction of the traits", directions)
     if fit.dataset.network is None:
         yield from _measurement(fit)
     else:
@@ -41,6 +45,29 @@ def _estimate(row: pd.Series, form: str = "z.2f") -> str:
 def _side(row: pd.Series, above: str, below: str) -> str:
     """The word for the side of zero on which the interval lies, or none if it holds zero."""
     return above if row["lower"] > 0 else below if row["upper"] < 0 else ""
+
+
+def _directions(fit: Posterior) -> Iterator[str]:
+    """Where a trait's items do not all point one way, "higher" may not be what its name says."""
+    table = loadings(fit, fit.factor_view(standardized=True), True, 0.9)
+    for trait in fit.dataset.traits:
+        items = [fit.dataset.items[place] for place in trait.items]
+        rows = table.xs(trait.name, level=1).iloc[np.searchsorted(fit.item_rows.item, trait.items)]
+        sides = {
+            item.name: _side(row, "rises", "falls")
+            for item, (_, row) in zip(items, rows.iterrows(), strict=True)
+            if not is_unordered(item)
+        }
+        rising, falling = ([x for x in sides if sides[x] == side] for side in ("rises", "falls"))
+        unclear = sides.get(items[0].name) == ""
+        if falling or (unclear and rising):
+            ways = {"rises": rising, "falls": falling}
+            found = " and ".join(f"{way} with {listing(x)}" for way, x in ways.items() if x)
+            yield (
+                f"{trait.name} {found}. Its first item, {items[0].name!r}, sets this direction"
+                f"{', but has no clear loading itself' * unclear}. If that is not what "
+                f'"higher {trait.name}" means, name another item first.'
+            )
 
 
 def _likeness(fit: Posterior) -> Section:

@@ -1,9 +1,12 @@
 """The summary's sentences about traits say what the numbers allow, and no more."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from jlsm import Fit
 from jlsm.posterior.tables.baselines import baselines
 from jlsm.report.traits import likeness_sentence, ties_sentence
 from tests.posterior.trait_fits import OPEN, confirmatory_fit, joint_fit, short_fit
@@ -109,3 +112,33 @@ def test_the_figure_shows_the_tables():
         np.testing.assert_allclose(ends, table[["lower", "upper"]])
     with pytest.raises(ValueError, match="no network"):
         confirmatory_fit()[0].plot_homophily()
+
+
+def test_a_direction_that_may_surprise_is_stated_before_any_finding():
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(150, 1)) + rng.normal(size=(150, 3)), columns=[*"xyz"])
+    # What is left of noise given the items cannot load on their trait.
+    noise = rng.normal(size=150)
+    data["junk"] = noise - data @ np.linalg.lstsq(data, noise)[0]
+
+    def sections(items, **changed):
+        arguments = {"attributes": items, "data": data.assign(**changed)}
+        return sections_of(short_fit(arguments, traits=f"mood =~ {items}"))
+
+    assert next(iter(sections("x + y + z + junk"))) == "Measurement"
+    (line,) = next(iter(sections("y + x + z", y=-data.y).values())).lines
+    assert line.startswith("mood rises with 'y' and falls with 'x', 'z'. Its first item, 'y', sets")
+    assert "no clear loading" not in line
+    (line,) = sections("junk + x + y + z")["Direction of the traits"].lines
+    assert "'junk', sets this direction, but has no clear loading" in line
+
+
+def test_a_trait_called_communality_keeps_its_loadings():
+    fit = joint_fit()[0]
+    traits = (replace(fit.dataset.traits[0], name="communality"), fit.dataset.traits[1])
+    fit = Fit(replace(fit.dataset, traits=traits), fit.specification, fit.draws, fit.run)
+    table = sections_of(fit)["Standardised loadings"].table
+    loadings = fit.loadings(standardized=True)
+    np.testing.assert_allclose(table["communality"], loadings.loc[OPEN, "communality"])
+    np.testing.assert_allclose(table["h²"], fit.communalities()[OPEN])
+    assert "2 traits, dimension 2" in repr(fit)

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from jlsm.core.dataset import Item
@@ -16,6 +17,7 @@ def test_what_is_unsettled_comes_first():
     assert text.startswith("Not converged")
     assert 0 < text.index(fit.verdict.problems[0]) < text.index("Nodes: 30")
     assert "stopped at max_time" in text
+    assert "extend() samples on" in text
     assert f"{fit.verdict.dimension_error[2]:.3f}" in text.split("Monte Carlo error\n")[-1]
 
 
@@ -46,3 +48,11 @@ def test_only_an_estimate_that_would_vanish_gets_an_exponent():
     effects = pd.DataFrame({"mean": [2e-5, -1e-4], "sd": [1e-5, 0.3]})
     assert as_text(effects).to_numpy().tolist() == [["2.0e-05", "1.0e-05"], ["0.000", "0.300"]]
     assert as_text(pd.DataFrame({"F1": [2e-5]})).to_numpy().tolist() == [["0.000"]]
+
+
+def test_more_draws_are_not_advised_where_they_cannot_help():
+    fit, _ = synthetic(nodes=8, directed=True, covariates=True, shape=(2, 1000))
+    statistics = fit.run.statistics | {"diverging": np.ones((2, 1000), bool)}
+    fit = Fit(fit.dataset, fit.specification, fit.draws, replace(fit.run, statistics=statistics))
+    assert "more draws will not help" in fit.summary()
+    assert "extend()" not in fit.summary()
