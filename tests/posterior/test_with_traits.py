@@ -150,7 +150,7 @@ def test_hidden_ties_and_answers_are_predicted(study):
     training, held_out = hide(model.dataset, 0.2, seed=5)
     assert training.traits == model.dataset.traits
     single = score_held_out(model.with_dataset(training).fit(**SHORT), held_out)
-    folds = model.cross_validate(2, **SHORT | {"chains": 1}).table
+    folds = model.cross_validate(5, **SHORT | {"chains": 1}).table
     for table in single, folds:
         assert table.auc["ties"] > 0.7
         assert table.rmse["gaussian"] < study[0]["data"].filter(regex=r"\d").stack().std()
