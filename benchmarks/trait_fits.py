@@ -5,6 +5,7 @@ python benchmarks/trait_fits.py FOLDER CASE [--seeds 1 2] [--cores 2]
 
 import argparse
 import time
+import warnings
 
 import pandas as pd
 from public_data import public_model
@@ -31,7 +32,8 @@ def main(folder, case, seeds, cores):
     name, options = CASES[case]
     model = public_model(folder, name, **options)
     # Compiling is left out of the times.
-    model.fit(chains=1, warmup=4, draws=4, progress=False)
+    with warnings.catch_warnings(action="ignore"):
+        model.fit(chains=1, warmup=4, draws=4, progress=False)
     for seed in seeds:
         began, used = time.perf_counter(), time.process_time()
         fit = model.fit(seed=seed, n_jobs=cores, progress=False)

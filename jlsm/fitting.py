@@ -43,7 +43,10 @@ def whole_or_auto(name: str, value: Any, least: int, most: float = np.inf) -> in
 def _start_dimensions(problem: Problem, chains: int, given: Any) -> tuple[int, ...]:
     if problem.specification.dimension is not None:
         if given is not None:
-            raise ValueError('start_dimension needs dimension="auto". Leave one of them out.')
+            raise ValueError(
+                'start_dimension needs dimension="auto", and a network or items outside the '
+                "traits to infer it from. Leave it out."
+            )
         given = problem.specification.dimension
     starts = START_DIMENSIONS if given is None else list(given) if is_list_like(given) else [given]
     if given is not None and not 1 <= len(starts) <= chains:

@@ -63,7 +63,9 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
         answers = sparse.vstack([standard_answers(dataset, item) for item in trait.items])
         predictors = np.r_[*(slices[item] for item in trait.items)]
         products = (answers @ answers.T).toarray()
-        direction = np.linalg.eigh(products - np.diag(products.diagonal())).eigenvectors[:, -1]
+        # A nominal item's own contrasts correlate, whatever the trait.
+        owner = np.concatenate([[item] * len(np.r_[slices[item]]) for item in trait.items])
+        direction = np.linalg.eigh(products * (owner[:, None] != owner)).eigenvectors[:, -1]
         score = direction @ answers
         guess.trait[number] = score / (score.std() or 1.0)
         counts = np.maximum(products.diagonal(), 1)

@@ -46,3 +46,15 @@ def test_no_chain_loses_a_trait_to_a_clique_from_a_start_without_factors():
     simulated = jlsm.simulate(150, 0, 1, traits=traits, sociality=(-2.3, -1), seed=1)
     fit = simulated.model().fit(**SHORT | {"chains": 6, "draws": 50}, start_dimension=0)
     assert np.abs(fit.draws.similarity.mean(axis=1)).max() < 0.35
+
+
+def test_an_unrelated_nominal_item_does_not_scramble_the_sign():
+    rng = np.random.default_rng(0)
+    age = rng.normal(size=300)
+    trait = 0.4 * age + np.sqrt(0.84) * rng.normal(size=300)
+    town = rng.choice(list("abcdef"), 300, p=[0.7, 0.06, 0.06, 0.06, 0.06, 0.06])
+    data = answers(trait[:, None], [[0.6] * 3], rng).assign(age=age, town=town)
+    traits = "mood =~ 'q*' + town; mood ~ age"
+    fit = jlsm.JLSM(None, "gaussian('q*') + nominal(town)", data, traits=traits).fit(**SHORT)
+    assert (fit.draws.loading[..., :3, 0] > 0).all()
+    assert fit.trait_effects().loc[("mood", "age"), "lower"] > 0.15
