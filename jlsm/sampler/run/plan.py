@@ -7,7 +7,7 @@ from jlsm.sampler.state.problem import Problem
 
 START_DIMENSIONS = (0, 15, 4, 9)
 # The automatic budget is this many visits to a pair or an answer for each chain, within limits.
-BUDGET_VISITS, FEWEST_SWEEPS, MOST_SWEEPS = 5e9, 1000, 200_000
+BUDGET_VISITS, FEWEST_SWEEPS, MOST_SWEEPS = 5e9, 1000, 500_000
 GIBBS_COST = 10
 SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
 # Traits start from their items, and more births are tried beside them.
