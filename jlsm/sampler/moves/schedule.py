@@ -13,7 +13,7 @@ _EAGER_JUMPS = 4
 # give the most distance for each gradient; a sweep has fixed costs as well.
 _ELASTICITY = 0.4
 # The traits' correlations follow products of scores, which paths of half a turn leave as they were.
-_ELASTICITY_WITH_TRAITS = 0.9
+_ELASTICITY_WITH_TRAITS = 0.65
 
 
 class Schedule(NamedTuple):
