@@ -41,6 +41,9 @@ class JLSM:
     traits
         Named traits in lavaan's syntax, such as ``"depression =~ 'dep*'; depression ~ sex"``.
         Their items are among those of ``attributes``, and the first loads positively.
+    groups
+        The column of ``data`` that holds each node's class, team or village. Ties can exist only
+        within a group, and groups differ in their density and their means.
     dimension
         "auto" to infer the number of unnamed factors, or that number. Traits are not counted.
     priors
@@ -81,6 +84,7 @@ class JLSM:
         *,
         id: Hashable = None,
         traits: str | None = None,
+        groups: Hashable = None,
         dimension: int | str = "auto",
         priors: Priors | None = None,
         ties: str | None = None,
@@ -96,6 +100,7 @@ class JLSM:
         options: dict[str, Any] = {
             "id": id,
             "traits": traits,
+            "groups": groups,
             "ties": ties,
             "missing_ties": missing_ties,
             "missing_values": missing_values,

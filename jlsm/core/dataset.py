@@ -2,11 +2,14 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+
+from jlsm.core.pairs import PairSet
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,8 @@ class TieTerm:
     """A tie covariate in the data's units.
 
     ``values`` has one number a node (a group's code, for ``same``), or one a pair for ``matrix``.
-    ``levels`` gives the label of each code.
+    ``levels`` gives the label of each code. With groups, a matrix has a column for each ``place``
+    that a node can have in its group, and not for each node.
     """
 
     label: str
@@ -60,19 +64,35 @@ class TieTerm:
     values: np.ndarray
     column: Hashable = None
     levels: tuple[Any, ...] = ()
+    place: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The values of the ``column`` that divides the nodes, and each node's ``code`` among them."""
+
+    column: Hashable
+    labels: pd.Index
+    code: np.ndarray
 
 
 @dataclass(frozen=True)
 class Network:
     """Ties and unobserved pairs as boolean matrices, rows sending to columns.
 
-    The two never overlap, have empty diagonals, and are symmetric unless ``directed``.
+    The two never overlap, have empty diagonals, and are symmetric unless ``directed``. ``group``
+    is the dataset's code of groups, if it has them. Neither matrix has an entry across groups.
     """
 
     ties: sparse.csr_array
     missing: sparse.csr_array
     directed: bool = False
     terms: tuple[TieTerm, ...] = ()
+    group: np.ndarray | None = None
+
+    @cached_property
+    def pairs(self) -> PairSet:
+        return PairSet(np.zeros(self.ties.shape[0], int) if self.group is None else self.group)
 
 
 @dataclass(frozen=True)
@@ -120,3 +140,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     traits: tuple[Trait, ...] = ()
     regressors: tuple[Covariate, ...] = ()
+    groups: Groups | None = None
+
+    @cached_property
+    def pairs(self) -> PairSet:
+        return PairSet(self.groups.code if self.groups else np.zeros(len(self.nodes), int))

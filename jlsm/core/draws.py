@@ -26,6 +26,11 @@ class Draws:
     In the tie logit, each one's product is multiplied by its ``similarity``. The prior mean of a
     sociality gains ``popularity·θ + curvature·(θ² − 1)``. That of a position gains
     ``position_slope·x`` for the regressors x, and its covariance is the one given x.
+
+    With groups, a position is the whole score, which items see. Ties and the prior mean of
+    socialities see it less its ``group_mean``. Those means are N(0, ``between_covariance``), which
+    is a part of ``position_covariance``. The prior mean of a group's socialities gains its
+    ``group_sociality``, normal around ``size_effect`` × (log size − the groups' mean log size).
     """
 
     dimension: Annotated[np.ndarray, ""]
@@ -51,6 +56,11 @@ class Draws:
     loading_covariance: Annotated[np.ndarray, "factor other_factor"]
     intercept_mean: Annotated[np.ndarray, "single"]
     intercept_variance: Annotated[np.ndarray, "single"]
+    group_mean: Annotated[np.ndarray, "group factor"]
+    between_covariance: Annotated[np.ndarray, "factor other_factor"]
+    group_sociality: Annotated[np.ndarray, "group"]
+    group_sociality_variance: Annotated[np.ndarray, "single"]
+    size_effect: Annotated[np.ndarray, "single"]
 
     @classmethod
     def of(cls, **parts: np.ndarray) -> "Draws":

@@ -39,6 +39,8 @@ class Priors:
         Normal priors around zero for loadings on named traits, and for their effects on ties.
     coupling_variance
         The same for the slopes of unnamed factors on traits, in units of the factor's own spread.
+    group_ratio
+        With groups, a score's variance between them over that within is this × χ²(1).
     sociality_variance
         A fixed prior variance of socialities around zero, in place of a learned mean and variance.
     intercept_variance, effect_variance
@@ -74,6 +76,7 @@ class Priors:
     trait_loading_variance: float = 4.0
     trait_effect_variance: float = 0.25
     coupling_variance: float = 0.5
+    group_ratio: float = 0.5
     sociality_variance: float | None = None
     intercept_variance: float = 100.0
     effect_variance: float = 10.0
@@ -150,6 +153,8 @@ class Priors:
             ("similarity, popularity, activity", f"N(0, {self.trait_effect_variance:g})"),
             ("curvature", f"N(0, {self.trait_effect_variance / 4:g})"),
             ("couplings", f"N(0, {self.coupling_variance:g} × position variance)"),
+            ("variance between groups", f"{self.group_ratio:g} × χ²(1) × that within"),
+            ("groups' sociality", "half-normal spread, effect of log size N(−0.5, 1)"),
         ]
 
     def _strength(self, shape: float, scale: float | None) -> str:

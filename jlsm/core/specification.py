@@ -61,6 +61,10 @@ class Specification:
                 "similarity, popularity, activity": on_ties,
                 "curvature": on_ties,
                 "couplings": on_ties,
+                "variance between groups": dataset.groups and dataset.items,
+                "groups' sociality": dataset.groups
+                and dataset.network
+                and not self.priors.sociality_variance,
             }
             return {name: text for name, text in priors.items() if applies.get(name, True)}
         offsets = "normal, with learned variances" if self.has_offsets else "none"

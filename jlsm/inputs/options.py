@@ -23,6 +23,7 @@ class Options:
     attributes: str | None
     id: Hashable = None
     traits: str | None = None
+    groups: Hashable = None
     ties: str | None = None
     missing_ties: Any = None
     missing_values: Any = None

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from jlsm.core.dataset import Covariate, Dataset
+from jlsm.core.dataset import Covariate, Dataset, Groups
 from jlsm.core.limits import require_within
 from jlsm.inputs.answers.items import read_items, refuse_misleading
 from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates, refuse_collinear_terms
@@ -51,6 +51,11 @@ def read_dataset(
         left = [name for name in table.items.labels if name not in used]
         notes.append(f"Items that the formula does not name are left out: {listing(left)}.")
 
+    groups = None
+    if options.groups is not None:
+        column = table.columns.find(options.groups, "groups")
+        code, labels = table.person_column(column).factorize(sort=True)
+        groups = Groups(column, labels, code)
     checked = None
     if given is not None:
         checked, network_notes = read_network(
@@ -65,7 +70,7 @@ def read_dataset(
         terms += [read_pair_term(*named, table, checked.directed) for named in matrices.items()]
         refuse_repeats([term.label for term in terms], "tie_covariates")
         refuse_collinear_terms(terms, len(table.nodes))
-        checked = replace(checked, terms=tuple(terms))
+        checked = replace(checked, terms=tuple(terms), group=groups.code if groups else None)
         notes += network_notes
     refuse_misleading(items, answers, checked, table.nodes, options.allowed)
     reading = table.record() | {
@@ -86,6 +91,7 @@ def read_dataset(
         tuple(notes),
         traits,
         regressors,
+        groups,
     )
     if traits:
         refuse_unidentified(dataset, options.allowed)

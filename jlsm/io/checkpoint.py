@@ -29,6 +29,7 @@ def _fingerprint(dataset: Dataset) -> str:
     labels += [(item.family, len(item.levels)) for item in dataset.items]
     arrays = [answers.start, answers.node, answers.value]
     arrays += [column.values for column in (*dataset.covariates, *dataset.regressors)]
+    arrays += [dataset.groups.code] if dataset.groups else []
     if network is not None:
         labels += [bool(network.directed), *(term.kind for term in network.terms)]
         arrays += [term.values for term in network.terms]

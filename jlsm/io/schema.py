@@ -1,6 +1,6 @@
 """What a saved file may hold, by name. Names are added here, and never changed or dropped."""
 
-from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network, TieTerm, Trait
+from jlsm.core.dataset import Answers, Covariate, Dataset, Groups, Item, Network, TieTerm, Trait
 from jlsm.core.draws import AXES, Draws, Run
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Factorisation, Specification
@@ -11,13 +11,14 @@ Saved = tuple[Dataset, Specification, Draws, Run]
 RECORDS: dict[str, tuple[type, str]] = {
     "dataset": (
         Dataset,
-        "nodes items answers network covariates table reading notes traits regressors",
+        "nodes items answers network covariates table reading notes traits regressors groups",
     ),
     "item": (Item, "name family levels edges knots"),
     "trait": (Trait, "name items regressors"),
     "answers": (Answers, "start node value"),
-    "network": (Network, "ties missing directed terms"),
-    "tie_term": (TieTerm, "label kind values column levels"),
+    "network": (Network, "ties missing directed terms group"),
+    "groups": (Groups, "column labels code"),
+    "tie_term": (TieTerm, "label kind values column levels place"),
     "covariate": (Covariate, "label values column levels level"),
     "specification": (Specification, "dimension priors factorisation"),
     "factorisation": (Factorisation, "offsets noise_variance"),
@@ -27,7 +28,7 @@ RECORDS: dict[str, tuple[type, str]] = {
         item_scale strength_ceiling loading_variance sociality_variance intercept_variance
         effect_variance reciprocity_variance residual_shape residual_scale log_dispersion_mean
         log_dispersion_sd standardize wishart_count trait_loading_variance
-        trait_effect_variance coupling_variance""",
+        trait_effect_variance coupling_variance group_ratio""",
     ),
     "run": (
         Run,

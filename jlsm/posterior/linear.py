@@ -98,26 +98,39 @@ def weighted(draws: Draws, position: np.ndarray) -> np.ndarray:
     return position
 
 
+def within_group(draws: Draws, network: Network, nodes: np.ndarray) -> np.ndarray:
+    """The positions of these nodes as ties see them: less their group's mean."""
+    position = draws.position[:, nodes]
+    if network.group is None:
+        return position
+    return position - draws.group_mean[:, network.group[nodes]]
+
+
 def block_logits(draws: Draws, network: Network, rows: np.ndarray, columns: np.ndarray) -> Logits:
     """The logits between two sets of nodes, shaped (draw, row, column)."""
-    closeness = weighted(draws, draws.position[:, rows]) @ draws.position[:, columns].mT
+    own, others = (within_group(draws, network, nodes) for nodes in (rows, columns))
+    closeness = weighted(draws, own) @ others.mT
     return _add_effects(closeness, draws, network, rows[:, None], columns[None, :])
 
 
 def pair_logits(draws: Draws, network: Network, first: np.ndarray, second: np.ndarray) -> Logits:
     """The logits from each ``first`` node to its ``second``, shaped (draw, pair)."""
-    position = draws.position
-    count, nodes, _ = position.shape
-    low, high = first.min(), first.max() + 1
+    (rows, row), (columns, column) = map(_distinct, (first, second))
+    own = weighted(draws, within_group(draws, network, rows))
+    others = within_group(draws, network, columns)
     # A matrix product is some ten times cheaper an entry than gathering two positions.
-    if (high - low) * nodes <= 10 * len(first):
-        products = (weighted(draws, position[:, low:high]) @ position.mT).reshape(count, -1)
-        closeness = products.take((first - low) * nodes + second, axis=1)
+    if len(rows) * len(columns) <= 10 * len(first):
+        products = (own @ others.mT).reshape(len(own), -1)
+        closeness = products.take(row * len(columns) + column, axis=1)
     else:
-        closeness = np.einsum(
-            "dpf,dpf->dp", weighted(draws, position[:, first]), position[:, second]
-        )
+        closeness = np.einsum("dpf,dpf->dp", own[:, row], others[:, column])
     return _add_effects(closeness, draws, network, first, second)
+
+
+def _distinct(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What ``np.unique`` returns with its inverse, without sorting."""
+    present = np.bincount(nodes) > 0
+    return np.flatnonzero(present), (present.cumsum() - 1)[nodes]
 
 
 def _add_effects(

@@ -3,8 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from jlsm.core.dataset import Covariate, TieTerm, Trait
+from jlsm.core.dataset import Covariate, Groups, TieTerm, Trait
+from jlsm.core.pairs import PairSet
 from jlsm.core.specification import Factorisation
 from tests.sampler.joint import small_dataset
 
@@ -32,6 +35,28 @@ def with_traits(dataset, *items):
     return replace(dataset, traits=tuple(traits), regressors=regressors)
 
 
+def with_groups(dataset, *sizes):
+    """Groups of these sizes, whose nodes are shuffled together."""
+    code = np.random.default_rng(2).permutation(np.arange(len(sizes)).repeat(sizes))
+    dataset = replace(dataset, groups=Groups("class", pd.RangeIndex(len(sizes)), code))
+    if not (network := dataset.network):
+        return dataset
+    pairs, inside = PairSet(code), code[:, None] == code
+    columns = np.array([np.resize(members, max(sizes)) for members in pairs.members()])[code]
+    terms = tuple(
+        replace(term, values=np.take_along_axis(term.values, columns, 1), place=pairs.place)
+        if term.kind == "matrix"
+        else term
+        for term in network.terms
+    )
+    ties, missing = (
+        sparse.csr_array(x.toarray() & inside) for x in (network.ties, network.missing)
+    )
+    return replace(
+        dataset, network=replace(network, ties=ties, missing=missing, terms=terms, group=code)
+    )
+
+
 FACTORISATIONS = {"ratings": Factorisation(), "published ratings": Factorisation(False, 1.5)}
 DESIGNS = {
     "joint": lambda: small_dataset(8, CONJUGATE),
@@ -53,6 +78,24 @@ DESIGNS = {
     "named items": lambda: with_traits(small_dataset(8, {"binary": 3}), (0, 1, 2)),
     "traits alone": lambda: with_traits(
         small_dataset(8, CONJUGATE | {"gaussian": 2}, network=False), (0,), (1,), (2, 4)
+    ),
+    "groups": lambda: with_groups(small_dataset(12, CONJUGATE), 5, 1, 6),
+    "groups with traits": lambda: with_groups(
+        with_traits(small_dataset(12, CONJUGATE), (0, 1), (1, 3)), 5, 3, 4
+    ),
+    "groups with named items": lambda: with_groups(
+        with_traits(small_dataset(12, {"binary": 3}), (0, 1, 2)), 5, 3, 4
+    ),
+    "directed groups": lambda: with_groups(
+        with_traits(
+            with_pair_matrices(small_dataset(32, EVERY_FAMILY, directed=True, tie_effects=TERMS)),
+            (4, 0),
+        ),
+        *(6, 18, 1, 7),
+    ),
+    "networks of groups": lambda: with_groups(small_dataset(12, tie_effects=TERMS), 7, 5),
+    "groups without ties": lambda: with_groups(
+        with_traits(small_dataset(12, CONJUGATE, network=False), (0,), (1, 3)), 5, 3, 4
     ),
     **dict.fromkeys(FACTORISATIONS, lambda: small_dataset(8, 5, network=False)),
 } | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}

@@ -28,6 +28,7 @@ from jlsm.sampler.run.chain import Chain, advance
 from jlsm.sampler.run.prior_draws import prior_vectors
 from jlsm.sampler.run.record import gather
 from jlsm.sampler.state.chain_state import DIMENSION, first_state, with_capacity
+from jlsm.sampler.state.grouping import in_group_order
 from jlsm.sampler.state.packed_answers import answer_cells, pack_items
 from jlsm.sampler.state.packed_pairs import pack_bits
 from jlsm.sampler.state.problem import build_problem
@@ -71,6 +72,26 @@ def small_dataset(nodes=8, items=0, **options):
     return simulate(nodes, items, **options).model().dataset
 
 
+def group_statistics(dataset, draws):
+    """The groups' means beside their priors, and how the groups' frames lie to each other."""
+    mean, between = draws.group_mean.astype(float), draws.between_covariance
+    whitened = mean @ np.linalg.pinv(between, 1e-7, hermitian=True)
+    ratio = np.einsum("dff->df", between) / (np.einsum("dff->df", draws.position_covariance) + 1e-9)
+    within = draws.position - mean[:, dataset.groups.code]
+    leaders = within[:, [members[0] for members in dataset.pairs.members()]]
+    found = {
+        "means given their prior": np.log((whitened * mean).sum(axis=(1, 2)) + 1),
+        "centre of the means": np.log((mean.sum(axis=1) ** 2).sum(axis=1) + 0.01),
+        "intraclass correlations": np.sqrt(ratio).sum(axis=1),
+        "frames": np.arcsinh((leaders[:, 0] * leaders[:, -1]).sum(axis=1)),
+    }
+    if draws.group_sociality_variance.any():
+        size = np.log(dataset.pairs.sizes)
+        left = draws.group_sociality - draws.size_effect * (size - size.mean())
+        found["groups' socialities"] = np.log(left**2 / draws.group_sociality_variance + 1).sum(1)
+    return found
+
+
 def statistics(dataset, draws, data):
     """Bounded or logged summaries, one column each, including the fit to each replicate's data."""
     found = {"dimension": draws.dimension, "no factor": draws.dimension == 0}
@@ -81,6 +102,12 @@ def statistics(dataset, draws, data):
             found[f"{name} squares"] = np.log((flat**2).sum(axis=1) + 0.1)
             found[f"{name} first"] = np.arcsinh(flat[:, 0])
     position, loading = draws.position.astype(float), draws.loading.astype(float)
+    if dataset.groups:
+        found |= group_statistics(dataset, draws)
+        position -= draws.group_mean[:, dataset.groups.code]
+        draws = replace(
+            draws, position_covariance=draws.position_covariance - draws.between_covariance
+        )
     found["position means"] = np.log((position.sum(axis=1) ** 2).sum(axis=1) + 0.1)
     for name, part in (("position", position), ("loading", loading)):
         variances = np.einsum("dff->df", getattr(draws, f"{name}_covariance"))
@@ -89,6 +116,8 @@ def statistics(dataset, draws, data):
         found[f"standardised {name}"] = np.log(np.einsum("dff->d", gram) + 1)
         found[f"standardised {name} overlap"] = np.log((np.triu(gram, 1) ** 2).sum(axis=(1, 2)) + 1)
     sociality = draws.sociality - draws.sociality_mean[:, None]
+    if dataset.groups and dataset.network:
+        sociality -= draws.group_sociality[:, dataset.groups.code, None]
     if traits := len(dataset.traits):
         regressors = np.array([regressor.values for regressor in dataset.regressors])
         left = position - draws.position_mean[:, None] - (draws.position_slope @ regressors).mT
@@ -141,16 +170,24 @@ def simulate_data(dataset, draws, rng):
 
 def given(problem, dataset, data, index):
     """The problem with one replicate's data, and the same priors and scales."""
-    target = problem.target
-    if dataset.network:
-        network = replace(dataset.network, ties=sparse.coo_array(data["ties"][index] == 1))
-        target = target._replace(pairs=target.pairs._replace(bits=pack_bits(network)))
+    target, network = problem.target, dataset.network
+    dataset = in_group_order(
+        replace(
+            dataset,
+            network=network and replace(network, ties=sparse.csr_array(data["ties"][index] == 1)),
+            answers=replace(dataset.answers, value=data["answers"][index])
+            if dataset.items
+            else dataset.answers,
+        )
+    )
+    if network:
+        target = target._replace(pairs=target.pairs._replace(bits=pack_bits(dataset.network)))
     if dataset.items:
         scales = [(start.centre, start.unit) for start in problem.starts]
         centre, unit = np.repeat(scales, np.diff(dataset.answers.start), axis=0).T
         answers = target.items.answers.copy()
         cells = answer_cells(dataset, target.items.cell, target.items.is_sparse)
-        values = np.split(data["answers"][index], dataset.answers.start[1:-1])
+        values = np.split(dataset.answers.value, dataset.answers.start[1:-1])
         coded = [FAMILIES[i.family].coded(i, y) for i, y in zip(dataset.items, values, strict=True)]
         answers[cells] = (np.concatenate(coded) - centre) / unit
         target = target._replace(items=target.items._replace(answers=answers))
@@ -178,7 +215,7 @@ def z_scores(
     problem = build_problem(
         dataset, Specification(dimension, sampled_priors or priors, factorisation)
     )
-    items = pack_items(dataset, problem.starts, is_sparse=sparse_answers)
+    items = pack_items(in_group_order(dataset), problem.starts, is_sparse=sparse_answers)
     problem = replace(problem, target=problem.target._replace(items=items))
     layout = problem.target.layout
     vectors, dimensions, learned = prior_vectors(truth, replicates, rng)

@@ -158,7 +158,7 @@ NODE_TERMS = {"sum": (0, -1), "sender": (0,), "receiver": (-1,)}
 def term_values(term: TieTerm, rows: Any, columns: Any) -> np.ndarray:
     """A tie covariate from the nodes ``rows`` to the nodes ``columns``, which broadcast."""
     if term.kind == "matrix":
-        return term.values[rows, columns]
+        return term.values[rows, columns if term.place is None else term.place[columns]]
     own, other = term.values[rows], term.values[columns]
     if term.kind == "same":
         return (own == other).astype(float)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset, Network
+from jlsm.core.pairs import PairSet
 from jlsm.posterior.intervals import label_index
 
 PARTS = ("ties", "answers")
@@ -54,29 +54,27 @@ def count_observations(dataset: Dataset, parts: tuple[str, ...]) -> int:
     """The terms in the log-likelihood: answers, and pairs with at least one direction observed."""
     count = len(dataset.answers.node) if "answers" in parts else 0
     if "ties" in parts:
-        nodes, missing = len(dataset.nodes), network_of(dataset).missing
-        count += (nodes * (nodes - 1) - int(missing.multiply(missing.T).sum())) // 2
+        network = network_of(dataset)
+        count += network.pairs.count - int(network.missing.multiply(network.missing.T).sum()) // 2
     return count
 
 
 def count_nominations(network: Network) -> int:
     """The number of observed ties and non-ties, with each direction apart if directed."""
-    nodes = network.ties.shape[0]
-    return (nodes * (nodes - 1) - int(network.missing.sum())) // (1 if network.directed else 2)
+    return (2 * network.pairs.count - int(network.missing.sum())) // (1 if network.directed else 2)
 
 
 def observed_pairs(network: Network, entries_each: int = 1) -> Iterator[ObservedPairs]:
-    """Blocks of observed pairs in row order, each pair taking ``entries_each`` array entries."""
-    nodes = np.arange(network.ties.shape[0])
+    """Blocks of observed pairs by group and row, each taking ``entries_each`` array entries."""
     back = network.ties.T.tocsr(), network.missing.T.tocsr()
-    for rows in blocks(len(nodes), len(nodes) * entries_each):
-        tie = _dense(network.ties, network.missing, rows)
-        reverse = _dense(*back, rows) if network.directed else tie
-        kept = (nodes > nodes[rows, None]) & ~(np.isnan(tie) & np.isnan(reverse))
+    for rows, members in network.pairs.rectangles(entries_each):
+        tie = _dense(network.ties, network.missing, rows, network.pairs)
+        reverse = _dense(*back, rows, network.pairs) if network.directed else tie
+        kept = (members > rows[:, None]) & ~(np.isnan(tie) & np.isnan(reverse))
         first, second = np.nonzero(kept)
         if len(first):
             yield ObservedPairs(
-                first + rows.start, second, tie[kept], reverse[kept] if network.directed else None
+                rows[first], members[second], tie[kept], reverse[kept] if network.directed else None
             )
 
 
@@ -119,5 +117,12 @@ def item_names(dataset: Dataset) -> pd.Index:
     return label_index([item.name for item in dataset.items], "item")
 
 
-def _dense(ties: sparse.csr_array, missing: sparse.csr_array, rows: slice) -> np.ndarray:
-    return np.where(missing[rows].toarray(), np.float32("nan"), ties[rows].toarray())
+def _dense(
+    ties: sparse.csr_array, missing: sparse.csr_array, rows: np.ndarray, pairs: PairSet
+) -> np.ndarray:
+    """From these nodes of one group to all its members: 1, 0, or NaN if unobserved."""
+    cells = np.zeros((len(rows), pairs.others[rows[0]] + 1), np.float32)
+    for matrix, value in ((ties, 1), (missing, np.nan)):
+        row, column = matrix[rows].nonzero()
+        cells[row, pairs.place[column]] = value
+    return cells

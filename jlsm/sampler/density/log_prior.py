@@ -7,9 +7,11 @@ from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.answers import own_of
+from jlsm.sampler.density.groups import trait_mean_log_prior
 from jlsm.sampler.density.traits import fill_deviations, trait_log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
@@ -32,7 +34,9 @@ def fill_precision(target: Target, values: np.ndarray, factors: int, precision: 
         positions = 1 / values[end + POSITION_VARIANCE]
         for column in range(0, layout.stride - LANES, LANES):
             own = positions
-            if column >= layout.first_coupling:
+            if column >= layout.first_group:
+                own = own / values[end + GROUP_RATIO] if layout.open_predictors else 0.0
+            elif column >= layout.first_coupling:
                 own *= target.traits.coupling_precision
             elif column >= layout.first_predictor:
                 own = 1 / values[end + LOADING_VARIANCE]
@@ -74,6 +78,8 @@ def log_prior(target: Target, work: Workspace, length: int) -> float:
     log_density -= 0.5 * total(squares)
     if layout.traits:
         log_density += trait_log_prior(target, values, work.deviations, gradient, length)
+    if layout.groups:
+        log_density += trait_mean_log_prior(layout, values, gradient)
     first = row_start(layout, layout.ones_row) + layout.first_predictor
     for item in range(len(items.cells)):
         address = work.own_priors[items.family[item]]

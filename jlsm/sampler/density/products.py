@@ -19,6 +19,16 @@ class Tile(NamedTuple):
     stop: int
 
 
+class PairTile(NamedTuple):
+    """A tile of one group's nodes. Its rows of pairs are ``width`` apart, from ``cell`` on."""
+
+    block: int
+    start: int
+    stop: int
+    cell: int
+    width: int
+
+
 class PairRows(NamedTuple):
     """A tile's pairs, in BLOCK rows ``step`` apart.
 
@@ -38,7 +48,7 @@ def multiply_block(
     table: Pointer,
     rows: int,
     stride: int,
-    tile: Tile,
+    tile: Tile | PairTile,
     out: Pointer,
     step: int,
     weights: Pointer,
@@ -48,7 +58,7 @@ def multiply_block(
 
     The first ``weighted`` rows count by their ``weights``.
     """
-    block, start, stop = tile
+    block, start, stop = tile.block, tile.start, tile.stop
     for column in range(start, stop, LANES):
         first = second = third = fourth = cast(0.0, table)
         for row in range(rows):
@@ -71,13 +81,13 @@ def spread_block(
     table: Pointer,
     rows: int,
     stride: int,
-    tile: Tile,
+    tile: Tile | PairTile,
     slopes: Pointer,
     step: int,
     gradient: Pointer,
 ) -> None:
     """Add the gradient of Σ slopes × products, with slopes laid out as ``multiply_block`` does."""
-    block, start, stop = tile
+    block, start, stop = tile.block, tile.start, tile.stop
     for row in range(rows):
         own = row * stride + block
         by_first, by_second, by_third = table[own], table[own + 1], table[own + 2]

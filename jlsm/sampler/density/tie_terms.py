@@ -7,7 +7,7 @@ from jlsm.families.ties.binary import TERM_KINDS
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer, pointer
-from jlsm.sampler.density.products import BLOCK, PairRows, Tile
+from jlsm.sampler.density.products import BLOCK, PairRows, PairTile
 from jlsm.sampler.state.layout import TIE_EFFECTS, Layout
 from jlsm.sampler.state.packed_pairs import PackedPairs
 
@@ -15,10 +15,11 @@ _SAME, _ABSDIFF, _SUM, _MATRIX, _SENDER, _RECEIVER = range(len(TERM_KINDS))
 
 
 @inlined
-def _source(layout: Layout, pairs: PackedPairs, term: int, node: int) -> tuple:
+def _source(pairs: PackedPairs, term: int, tile: PairTile, row: int) -> tuple:
+    """A term's kind, its values from the tile's first column on, the row's own, and the centre."""
     kind, values = pairs.term_kind[term], pointer(pairs.term_values, pairs.term_start[term])
-    row = node * layout.first_predictor if kind == _MATRIX else 0
-    return kind, pointer(values, row), values[node], pairs.term_centre[term]
+    first = tile.cell + row * tile.width if kind == _MATRIX else tile.start
+    return kind, pointer(values, first), values[tile.block + row], pairs.term_centre[term]
 
 
 @inlined
@@ -37,32 +38,32 @@ def _forward(source: tuple, other: int, like: Pointer) -> Lanes:
 
 
 @inlined
-def _beyond(layout: Layout, source: tuple, other: int, like: Pointer) -> Lanes:
+def _beyond(pairs: PackedPairs, source: tuple, other: int, like: Pointer) -> Lanes:
     """What a lopsided term has on the way back, less what it has on the way there."""
     kind, values, own, _ = source
     value = cast(load(values, other), like)
     if kind == _MATRIX:
-        return cast(load(values, layout.first_predictor**2 + other), like) - value
+        return cast(load(values, pairs.first_cell[-1] + other), like) - value
     return own - value if kind == _RECEIVER else value - own
 
 
 @kernel
 def add_terms(
-    layout: Layout, pairs: PackedPairs, values: Pointer, tile: Tile, rows: PairRows
+    layout: Layout, pairs: PackedPairs, values: Pointer, tile: PairTile, rows: PairRows
 ) -> bool:
     """Returns whether any term was lopsided, and so whether the reverse rows were filled."""
-    (block, start, stop), forward, reverse, step = tile, rows.forward, rows.reverse, rows.step
+    width, forward, reverse = tile.stop - tile.start, rows.forward, rows.reverse
     filled = False
     for term in range(layout.terms):
         effect = values[TIE_EFFECTS + term]
         lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
-        for node in range(block, block + BLOCK):
-            source, row = _source(layout, pairs, term, node), (node - block) * step - start
-            for other in range(start, stop, LANES):
+        for node in range(BLOCK):
+            source, row = _source(pairs, term, tile, node), node * rows.step
+            for other in range(0, width, LANES):
                 logit = load(forward, row + other) + _forward(source, other, forward) * effect
                 store(forward, row + other, logit)
-            for other in range(start, stop if lopsided else start, LANES):
-                extra = _beyond(layout, source, other, reverse) * effect
+            for other in range(0, width if lopsided else 0, LANES):
+                extra = _beyond(pairs, source, other, reverse) * effect
                 store(reverse, row + other, extra + load(reverse, row + other) if filled else extra)
         filled |= lopsided
     return filled
@@ -70,16 +71,16 @@ def add_terms(
 
 @kernel
 def weigh_terms(
-    layout: Layout, pairs: PackedPairs, gradient: Pointer, tile: Tile, rows: PairRows
+    layout: Layout, pairs: PackedPairs, gradient: Pointer, tile: PairTile, rows: PairRows
 ) -> None:
-    (block, start, stop), forward, reverse, step = tile, rows.forward, rows.reverse, rows.step
+    width, forward, reverse = tile.stop - tile.start, rows.forward, rows.reverse
     for term in range(layout.terms):
         running = cast(0.0, forward)
         lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
-        for node in range(block, block + BLOCK):
-            source, row = _source(layout, pairs, term, node), (node - block) * step - start
-            for other in range(start, stop, LANES):
+        for node in range(BLOCK):
+            source, row = _source(pairs, term, tile, node), node * rows.step
+            for other in range(0, width, LANES):
                 running += load(forward, row + other) * _forward(source, other, forward)
-            for other in range(start, stop if lopsided else start, LANES):
-                running += load(reverse, row + other) * _beyond(layout, source, other, reverse)
+            for other in range(0, width if lopsided else 0, LANES):
+                running += load(reverse, row + other) * _beyond(pairs, source, other, reverse)
         gradient[TIE_EFFECTS + term] += total(running)

@@ -15,7 +15,7 @@ from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, cast, flags, load, store, total
 from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.numerics.special import log
-from jlsm.sampler.density.products import BLOCK, PairRows, Tile, multiply_block, spread_block
+from jlsm.sampler.density.products import BLOCK, PairRows, PairTile, multiply_block, spread_block
 from jlsm.sampler.density.tie_terms import add_terms, weigh_terms
 from jlsm.sampler.density.traits import weigh_trait_slopes
 from jlsm.sampler.state.layout import RECIPROCITY, Layout, row_start, trait_start
@@ -40,14 +40,14 @@ def _undirected_row(
     gradient: Pointer,
     bits: Pointer,
     node: int,
-    tile: Tile,
+    tile: PairTile,
     rows: PairRows,
 ) -> tuple[Lanes, Lanes]:
     """The likelihood's powers and divisors, or else the sum of the slopes."""
     sociality, row = row_start(layout, 0), (node - tile.block) * rows.step - tile.start
     running, divisors, own = cast(0.0, values), cast(1.0, values), values[sociality + node]
     for other in range(tile.start, tile.stop, LANES):
-        word = other // LANES * 2
+        word = (other - tile.start) // LANES * 2
         tie, seen = flags(bits[word]), flags(bits[word + 1])
         logit = load(rows.forward, row + other) + own + load(values, sociality + other)
         if for_value(values):
@@ -72,7 +72,7 @@ def _directed_row(
     gradient: Pointer,
     bits: Pointer,
     node: int,
-    tile: Tile,
+    tile: PairTile,
     rows: PairRows,
     mutual_odds: float,
     lopsided: bool,
@@ -83,7 +83,7 @@ def _directed_row(
     divisors, row = cast(1.0, values), (node - tile.block) * rows.step - tile.start
     own_sender, own_receiver = values[sender + node], values[receiver + node]
     for other in range(tile.start, tile.stop, LANES):
-        word, at = other // LANES * 4, row + other
+        word, at = (other - tile.start) // LANES * 4, row + other
         tie, seen = flags(bits[word]), flags(bits[word + 1])
         masks = (tie, seen, flags(bits[word + 2]), flags(bits[word + 3]))
         logit = load(rows.forward, at) + own_sender + load(values, receiver + other)
@@ -116,7 +116,7 @@ def tile_pass(
     factors: int,
     values: Pointer,
     gradient: Pointer,
-    tile: Tile,
+    tile: PairTile,
     rows: PairRows,
 ) -> float:
     """The log-likelihood of a tile, which may be at most TILE wide lest the divisors overflow.
@@ -130,7 +130,8 @@ def tile_pass(
     mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
     sums, divisors = cast(0.0, values), cast(1.0, values)
     for node in range(tile.block, tile.block + BLOCK):
-        bits = pointer(pairs.bits, node * pairs.bits.shape[1] * pairs.bits.shape[2])
+        cell = tile.cell + (node - tile.block) * tile.width
+        bits = pointer(pairs.bits, cell // LANES * pairs.bits.shape[1])
         if layout.roles == 2:
             part, divisor = _directed_row(
                 layout, values, gradient, bits, node, tile, rows, mutual_odds, lopsided
@@ -148,9 +149,13 @@ def tile_pass(
 
 
 @inlined
-def block_end(block: int) -> int:
-    """Where a block's earlier nodes end, in whole lanes."""
-    return (block // LANES + 1) * LANES
+def pair_tile(pairs: PackedPairs, group: int, block: int, start: int, most: int) -> PairTile:
+    """A block against its group's earlier nodes from ``start`` on, in whole lanes."""
+    first = pairs.first_node[group]
+    width = (pairs.first_node[group + 1] - first + LANES - 1) // LANES * LANES
+    stop = min(start + most, first + ((block - first) // LANES + 1) * LANES)
+    cell = pairs.first_cell[group] + (block - first) * width + start - first
+    return PairTile(block, start, stop, cell, width)
 
 
 @addressable
@@ -168,12 +173,15 @@ def tie_stripe(
     first, rows = trait_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
     positions, pulls = pointer(values, first), pointer(gradient, first)
     log_likelihood, count = 0.0, layout.traits + factors
-    for start in range(0, layout.nodes, TILE):
-        for block in range(start + stripe * BLOCK, layout.nodes, stripes * BLOCK):
-            tile = Tile(block, start, min(start + TILE, block_end(block)))
-            log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
-            if not for_value(values):
-                spread_block(positions, count, layout.stride, tile, buffer, TILE, pulls)
+    for group in range(len(pairs.first_node) - 1):
+        # Stripes take turns at a group's first block, as small groups have few.
+        end, skipped = pairs.first_node[group + 1], (stripe + group) % stripes * BLOCK
+        for start in range(pairs.first_node[group], end, TILE):
+            for block in range(start + skipped, end, stripes * BLOCK):
+                tile = pair_tile(pairs, group, block, start, TILE)
+                log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
+                if not for_value(values):
+                    spread_block(positions, count, layout.stride, tile, buffer, TILE, pulls)
     if not for_value(values):
         weigh_trait_slopes(layout, values, gradient)
     return log_likelihood

@@ -17,6 +17,7 @@ from jlsm.numerics.buffers import add, dot
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, cast, load, store, total
 from jlsm.numerics.pointers import Pointer
+from jlsm.sampler.density.spans import shift_group
 from jlsm.sampler.state.layout import (
     POSITION_VARIANCE,
     Layout,
@@ -39,7 +40,10 @@ def explained(layout: Layout, values: np.ndarray, row: int, node: int) -> Lanes:
 
 @kernel
 def fill_deviations(target: Target, values: np.ndarray, deviations: np.ndarray) -> None:
-    """A row for each role's socialities less the traits' part, then each trait less its mean."""
+    """A row for each role's socialities less the traits' part, then each trait less its mean.
+
+    Socialities also lose what their group adds to their mean.
+    """
     layout, width = target.layout, target.layout.first_predictor
     for node in range(0, width, LANES):
         for role in range(layout.roles):
@@ -58,6 +62,10 @@ def fill_deviations(target: Target, values: np.ndarray, deviations: np.ndarray) 
                 effect = values[layout.trait_effect + trait * layout.regressors + regressor]
                 left -= load(target.traits.regressors, regressor * width + node) * effect
             store(deviations, (layout.roles + trait) * width + node, left)
+    for role in range(layout.roles):
+        for group in range(layout.groups):
+            offset = values[row_start(layout, 0) + layout.first_group + group]
+            shift_group(target.groups.first_node, group, deviations, role * width, -offset)
 
 
 @kernel

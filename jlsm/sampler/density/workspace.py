@@ -13,18 +13,22 @@ from jlsm.sampler.density.products import BLOCK
 from jlsm.sampler.density.ties import BUFFER_ROWS, TILE, tie_stripe
 from jlsm.sampler.state.problem import Target
 
-# From this size on a pass over the pairs outlasts the cost of handing it to threads.
-STRIPED_FROM = 2000
+# From this many pairs on, those of 2,000 nodes, a pass outlasts the cost of handing it to threads.
+STRIPED_FROM = 1_999_000
 STRIPES = 4
 
 
 class Passes(NamedTuple):
-    """The addresses of the likelihood's two passes in one precision, and their memory."""
+    """The addresses of the likelihood's two passes in one precision, and their memory.
+
+    ``whole`` is the vector with each group's means added to its members' scores.
+    """
 
     tie_stripe: int
     answer_pass: int
     pair_buffer: np.ndarray
     answers: AnswerRoom
+    whole: np.ndarray
 
 
 class BirthRoom(NamedTuple):
@@ -65,6 +69,8 @@ class Workspace(NamedTuple):
     deviations: np.ndarray
     trait_scatter: np.ndarray
     trait_columns: np.ndarray
+    node_gains: np.ndarray
+    group_sums: np.ndarray
     birth: BirthRoom
 
 
@@ -95,18 +101,20 @@ def _passes(target: Target, capacity: int, precision: Any, stripes: int) -> Pass
     if layout.predictors:
         shared = (typeof(layout), typeof(items), whole, numbers, singles)
         answers = address_of(answer_pass, *shared, typeof(room), doubles, doubles)
-    return Passes(ties, answers, _zeros(stripes * BUFFER_ROWS * TILE, precision), room)
+    whole_scores = _zeros(layout.length(capacity) * bool(layout.groups), precision)
+    buffer = _zeros(stripes * BUFFER_ROWS * TILE, precision)
+    return Passes(ties, answers, buffer, room, whole_scores)
 
 
 def make_workspace(target: Target, capacity: int) -> Workspace:
     layout, items, length = target.layout, target.items, target.layout.length(capacity)
-    stripes = STRIPES if layout.roles and layout.nodes >= STRIPED_FROM else 1
+    stripes = STRIPES if layout.roles and target.pairs.size >= STRIPED_FROM else 1
     own_priors = np.zeros(len(FAMILIES), np.int64)
     for code in np.unique(items.family):
         own_priors[code] = list(FAMILIES.values())[code].own_prior_address
     birth = BirthRoom(
         _zeros(layout.first_predictor, np.float32),
-        _zeros(layout.first_predictor),
+        _zeros(layout.stride),
         _zeros(BUFFER_ROWS * layout.first_predictor * bool(layout.roles), np.float32),
         _zeros(items.slot[-1], np.float32),
         _zeros(np.diff(items.slot).max(initial=0), np.float32),
@@ -120,10 +128,12 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         stripes=stripes,
         crew=0,
         rounded=_zeros(length, np.float32),
-        stripe_gradients=_zeros(stripes * length, np.float32),
+        stripe_gradients=_zeros((stripes + bool(layout.groups)) * length, np.float32),
         deviations=_zeros((layout.roles + layout.traits) * layout.first_predictor),
         trait_scatter=np.zeros((layout.traits, layout.traits)),
         trait_columns=np.zeros((2, layout.traits)),
+        node_gains=np.zeros((2, layout.first_predictor * bool(layout.groups))),
+        group_sums=np.zeros((2, layout.groups)),
         birth=birth,
         **{name: _zeros(length) for name in vectors.split()},
     )

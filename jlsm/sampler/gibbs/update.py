@@ -38,7 +38,7 @@ def refuse_unless_conjugate(problem: Problem) -> None:
         {f"{item.family} items" for item in problem.items if not FAMILIES[item.family].augment}
     )
     obstacles += ["directed ties"] * (layout.roles == 2) + ["tie covariates"] * bool(layout.terms)
-    obstacles += ["named traits"] * bool(layout.traits)
+    obstacles += ["named traits"] * bool(layout.traits) + ["groups"] * bool(layout.groups)
     if obstacles:
         raise ValueError(
             f"The Gibbs update cannot take {' or '.join(obstacles)}. Leave network_update at "
@@ -59,7 +59,7 @@ class Gibbs:
         self.by_item = Links(start, node.astype(np.int32), self.seen)
         self.by_node = Links(items.node_start, items.node_predictor, items.node_slot)
         self.families = []
-        for family, chosen, group in problem.groups():
+        for family, chosen, group in problem.families():
             slots = self.seen[chosen.repeat(np.diff(start))]
             cells = Cells(
                 items.answers[slots], np.append(0, np.diff(start)[chosen].cumsum()), group

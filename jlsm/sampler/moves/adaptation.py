@@ -8,11 +8,19 @@ import math
 
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store, where
+from jlsm.sampler.density.groups import between_precision
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.hamiltonian import MOST_STEPS
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.state.chain_state import PATH_LENGTH, STEP_SIZE, SWEEP, State
-from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start, row_start
+from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
+    LOADING_VARIANCE,
+    POSITION_VARIANCE,
+    factor_start,
+    row_start,
+    trait_start,
+)
 from jlsm.sampler.state.problem import Target
 
 ACCEPTANCE = 0.9
@@ -34,6 +42,11 @@ def fill_inverse_mass(
         return
     for trait in range(layout.couplings if schedule.holds_similarity else 0):
         inverse[layout.similarity + trait] = 0.0
+    for trait in range(layout.traits if layout.groups else 0):
+        prior, means = between_precision(layout, state.values, trait, trait), layout.first_group
+        means += trait_start(layout, trait)
+        for entry in range(means, means + layout.groups):
+            inverse[entry] = 1 / (mass[entry] + prior)
     intercepts = row_start(layout, layout.ones_row) + layout.first_predictor
     in_answers = 0.0
     for predictor in range(layout.predictors):
@@ -56,6 +69,11 @@ def fill_inverse_mass(
             inverse[start + column] = is_open[predictor] / (guess * state.gain[column])
         for column in range(layout.first_coupling, layout.first_coupling + layout.couplings):
             guess = (layout.nodes + target.traits.coupling_precision) / position_variance
+            inverse[start + column] = 1 / (guess * state.gain[column])
+        for group in range(layout.groups if layout.open_predictors else 0):
+            column, ratio = layout.first_group + group, start + layout.stride + GROUP_RATIO
+            guess = 1 / (position_variance * state.values[ratio])
+            guess += target.groups.answer_share[group] * loading_variance * in_answers
             inverse[start + column] = 1 / (guess * state.gain[column])
 
 

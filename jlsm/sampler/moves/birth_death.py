@@ -23,7 +23,7 @@ from jlsm.numerics.compiling import kernel
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.newborn import blank_factor, trace_factor
-from jlsm.sampler.moves.variances import row_products
+from jlsm.sampler.moves.variances import factor_squares
 from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, TIES, State
 from jlsm.sampler.state.factor_prior import Strength, log_strength_density
 from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
@@ -83,11 +83,11 @@ def _total_weakness(target: Target, values: np.ndarray, factors: int) -> float:
 @kernel
 def _log_promotion_ratio(target: Target, values: np.ndarray, row: int, spike: int) -> float:
     """A row's log prior under its own variances, less that under the spike row's."""
-    layout, squares, ratio = target.layout, row_products(target, values, row, row), 0.0
-    for side, count in enumerate((layout.nodes + layout.couplings, layout.open_predictors)):
+    layout, ratio = target.layout, 0.0
+    for side, (count, squares) in enumerate(factor_squares(target, values, row)):
         place = layout.stride + (LOADING_VARIANCE if side else POSITION_VARIANCE)
         own, other = values[row + place], values[spike + place]
-        ratio += count * math.log(other / own) + squares[side] * (1 / other - 1 / own)
+        ratio += count * math.log(other / own) + squares * (1 / other - 1 / own)
     return ratio / 2
 
 
@@ -111,7 +111,7 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     end = start + layout.stride
     copy(state.values, proposal, end)
     if birth:
-        blank_factor(target, proposal, start)
+        blank_factor(target, proposal, start, rng)
         variance = _propose_strength(prior.tie, rng.random()) if prior.tie.learned else 1.0
         strength = _propose_strength(prior.item, rng.random())
         proposal[end + POSITION_VARIANCE] = variance

@@ -6,7 +6,7 @@ import numpy as np
 
 from jlsm.numerics.buffers import dot
 from jlsm.numerics.compiling import kernel
-from jlsm.numerics.pointers import pointer
+from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.sampler.density.traits import fill_deviations
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.problem import Target
@@ -23,8 +23,8 @@ def _form(matrix: np.ndarray, left: np.ndarray, right: np.ndarray) -> float:
 
 @kernel
 def _draw_correlation(
-    target: Target,
-    values: np.ndarray,
+    precision: Pointer,
+    count: int,
     work: Workspace,
     one: int,
     other: int,
@@ -34,7 +34,7 @@ def _draw_correlation(
     multiplies the determinant by D = (1 + δ p[other])² − δ² p[one] q[other], and takes
     (δ (1 + δ p[other]) (pq' + qp') − δ² (q[other] pp' + p[one] qq')) / D from the precision.
     """
-    size, precision = target.layout.traits, pointer(values, target.layout.trait_precision)
+    size = len(work.trait_scatter)
     p, q, scatter = work.trait_columns[0], work.trait_columns[1], work.trait_scatter
     for trait in range(size):
         p[trait], q[trait] = precision[one * size + trait], precision[other * size + trait]
@@ -47,7 +47,7 @@ def _draw_correlation(
         change = lower + (upper - lower) * rng.random()
         determinant = (1 + change * p[other]) ** 2 - (change * root) ** 2
         mixed, pure = change * (1 + change * p[other]) / determinant, change**2 / determinant
-        if mixed * across - pure * along - target.layout.nodes * math.log(determinant) > 2 * level:
+        if mixed * across - pure * along - count * math.log(determinant) > 2 * level:
             for row in range(size):
                 for column in range(size):
                     cross = p[row] * q[column] + q[row] * p[column]
@@ -58,19 +58,24 @@ def _draw_correlation(
 
 
 @kernel
+def slice_correlations(
+    precision: Pointer, count: int, work: Workspace, rng: np.random.Generator
+) -> None:
+    """A slice step for each correlation, on |R|^(−count/2) exp(−trace(R⁻¹ scatter) / 2)."""
+    for one in range(len(work.trait_scatter)):
+        for other in range(one):
+            _draw_correlation(precision, count, work, one, other, rng)
+
+
+@kernel
 def draw_correlations(
     target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
 ) -> None:
-    """A slice step for each correlation, on |R|^(−nodes/2) exp(−trace(R⁻¹ scatter) / 2).
-
-    The scatter is that of the traits around their regression. The state holds R⁻¹.
-    """
+    """The scatter is that of the traits around their regression. The state holds R⁻¹."""
     layout, width, left = target.layout, target.layout.first_predictor, work.deviations
     fill_deviations(target, values, left)
     for one in range(layout.traits):
         for other in range(layout.traits):
             first, second = (layout.roles + one) * width, (layout.roles + other) * width
             work.trait_scatter[one, other] = dot(left, first, left, second, width)
-    for one in range(layout.traits):
-        for other in range(one):
-            _draw_correlation(target, values, work, one, other, rng)
+    slice_correlations(pointer(values, layout.trait_precision), layout.nodes, work, rng)

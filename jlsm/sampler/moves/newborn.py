@@ -4,7 +4,7 @@ Around the state without the factor, the log-likelihood of each pair and answer 
 parabola in the factor's contribution. Node i's position is then normal given the earlier nodes',
 with each loading at its mean given those nodes, and the loadings are normal given all positions.
 A weak factor comes out near its posterior. A strong one locks on to the leading residual pattern
-within the first few nodes.
+within the first few nodes. It grows in one group after another, each time from the group's mean.
 """
 
 import math
@@ -16,11 +16,12 @@ from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import pointer
 from jlsm.sampler.density.answers import expand_answers
-from jlsm.sampler.density.products import BLOCK, Tile
-from jlsm.sampler.density.ties import block_end, pair_rows, tile_pass
+from jlsm.sampler.density.log_posterior import item_table
+from jlsm.sampler.density.products import BLOCK
+from jlsm.sampler.density.ties import pair_rows, pair_tile, tile_pass
 from jlsm.sampler.density.traits import explained
 from jlsm.sampler.density.workspace import Workspace
-from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
+from jlsm.sampler.state.layout import GROUP_RATIO, LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
 
@@ -38,8 +39,8 @@ def _visit(
 
 
 @kernel
-def blank_factor(target: Target, values: np.ndarray, start: int) -> None:
-    """Make a row whose positions, loadings and couplings are NaN, and so still to be drawn."""
+def blank_factor(target: Target, values: np.ndarray, start: int, rng: np.random.Generator) -> None:
+    """Make a row that is NaN wherever it is still to be drawn. Its ratio comes from the prior."""
     layout = target.layout
     for column in range(layout.stride):
         is_free = column < layout.nodes or 0 <= column - layout.first_coupling < layout.couplings
@@ -47,6 +48,36 @@ def blank_factor(target: Target, values: np.ndarray, start: int) -> None:
     for predictor in range(layout.predictors):
         if target.traits.is_open[predictor]:
             values[start + layout.first_predictor + predictor] = math.nan
+    if layout.groups and layout.open_predictors:
+        for group in range(layout.groups):
+            values[start + layout.first_group + group] = math.nan
+        ratio = target.groups.prior_ratio * rng.standard_normal() ** 2
+        values[start + layout.stride + GROUP_RATIO] = ratio
+
+
+@inlined
+def _visit_around(
+    mean: float, value: float, given: tuple[float, float, float], rng: np.random.Generator
+) -> tuple[float, float]:
+    """``_visit`` for an entry whose prior has this mean."""
+    variance, pull, information = given
+    left, part = _visit(value - mean, variance, pull - information * mean, information, rng)
+    return mean + left if math.isnan(value) else value, part
+
+
+@inlined
+def _in_answers(target: Target, work: Workspace, first: int, stop: int) -> tuple[float, float]:
+    """The pull and the information that these nodes' answers have at the loadings' means."""
+    items, pull, information = target.items, 0.0, 0.0
+    # Indexing a pointer skips the test for a negative index.
+    slopes, means = pointer(work.for_gradient.answers.slots, 0), pointer(work.birth.means, 0)
+    predictors, slots = pointer(items.node_predictor, 0), pointer(items.node_slot, 0)
+    curvatures = pointer(work.birth.curvatures, 0)
+    for answer in range(items.node_start[first], items.node_start[stop]):
+        loading = means[predictors[answer]]
+        pull += slopes[slots[answer]] * loading
+        information += curvatures[slots[answer]] * loading * loading
+    return pull, information
 
 
 @kernel
@@ -68,8 +99,8 @@ def trace_factor(
     own = (pointer(values, layout.own), pointer(work.gradient, layout.own))
     answers, rows = work.for_gradient.answers, pair_rows(pointer(room.pair_buffer, 0), nodes, True)
     if layout.open_predictors:
-        expand_answers(layout, items, factor, rounded, answers, own, room.curvatures, room.nudged)
-    # Indexing a pointer skips the test for a negative index.
+        table = item_table(target, factor, work.rounded, work.for_gradient)
+        expand_answers(layout, items, factor, table, answers, own, room.curvatures, room.nudged)
     earlier, means = pointer(room.positions, 0), pointer(room.means, 0)
     slopes, curvatures = pointer(answers.slots, 0), pointer(room.curvatures, 0)
     pulls, informations = pointer(room.pulls, 0), pointer(room.informations, 0)
@@ -84,42 +115,49 @@ def trace_factor(
         values[entry], _ = _visit(values[entry], spread, 0.0, 0.0, rng)
     for node in range(0, nodes, LANES):
         store(earlier, node, cast(0.0, earlier))
-        store(room.prior_means, node, explained(layout, values, start, node))
+    for column in range(0, layout.stride, LANES):
+        store(room.prior_means, column, explained(layout, values, start, column))
     for predictor in range(layout.predictors):
         pulls[predictor] = informations[predictor] = means[predictor] = 0.0
 
     log_ratio, gain, prior_precision = 0.0, 0.0, 1 / loading_variance
+    first_node, group, group_mean = target.groups.first_node, -1, 0.0
     for node in range(layout.nodes):
-        pull = information = 0.0
+        if node == first_node[group + 1]:
+            group += 1
+            if layout.groups and layout.open_predictors:
+                column = layout.first_group + group
+                variance = position_variance * values[start + layout.stride + GROUP_RATIO]
+                pull, information = _in_answers(target, work, node, first_node[group + 1])
+                given = (variance, pull - information * room.prior_means[column], information)
+                values[start + column], part = _visit(values[start + column], *given, rng)
+                group_mean = room.prior_means[column] + values[start + column]
+                log_ratio += part
+        pull, information, origin = 0.0, 0.0, first_node[group]
         if layout.roles:
-            if node % BLOCK == 0:
-                tile = Tile(node, 0, block_end(node))
+            if (node - origin) % BLOCK == 0:
+                tile = pair_tile(target.pairs, group, node, origin, nodes)
                 tile_pass(layout, target.pairs, factor, rounded, gradient, tile, rows)
-            row = node % BLOCK * nodes
+            row = (node - origin) % BLOCK * nodes - origin
             tie_pull = tie_information = cast(0.0, earlier)
-            for other in range(0, node, LANES):
+            for other in range(origin, node, LANES):
                 positions = load(earlier, other)
                 tie_pull += load(rows.forward, row + other) * positions
                 tie_information += load(rows.curvature, row + other) * positions * positions
             pull, information = total(cast(tie_pull, values)), total(cast(tie_information, values))
-        in_ties = (pull, information)
-        first = items.node_start[node]
-        last = items.node_start[node + 1] if layout.open_predictors else first
-        for answer in range(first, last):
-            loading = means[predictors[answer]]
-            pull += slopes[slots[answer]] * loading
-            information += curvatures[slots[answer]] * loading * loading
-        mean = room.prior_means[node]
-        given = (position_variance, pull - information * mean, information)
-        left, part = _visit(values[start + node] - mean, *given, rng)
-        position = mean + left if math.isnan(values[start + node]) else values[start + node]
+        stop = node + 1 if layout.open_predictors else node
+        item_pull, item_information = _in_answers(target, work, node, stop)
+        item_pull -= item_information * group_mean
+        given = (position_variance, pull + item_pull, information + item_information)
+        position, part = _visit_around(room.prior_means[node], values[start + node], given, rng)
         values[start + node] = earlier[node] = position
         log_ratio += part
-        gain += position * (in_ties[0] - 0.5 * in_ties[1] * position)
-        for answer in range(first, last):
+        gain += position * (pull - 0.5 * information * position)
+        score = position + group_mean
+        for answer in range(items.node_start[node], items.node_start[stop]):
             predictor = predictors[answer]
-            pulls[predictor] += slopes[slots[answer]] * position
-            informations[predictor] += curvatures[slots[answer]] * position * position
+            pulls[predictor] += slopes[slots[answer]] * score
+            informations[predictor] += curvatures[slots[answer]] * score * score
             shrinkage = is_open[predictor] / (prior_precision + informations[predictor])
             means[predictor] = pulls[predictor] * shrinkage
 

@@ -34,6 +34,9 @@ class Schedule(NamedTuple):
     rescalings: float = 0.0
     jumps: float = 0.0
     correlations: float = 0.0
+    group_priors: float = 0.0
+    group_means: float = 0.0
+    group_turns: float = 0.0
     holds_similarity: bool = False
     elasticity: float = _ELASTICITY
 
@@ -45,10 +48,14 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps), sociality=1.0)
     if problem.specification.learns_covariances:
         return schedule
+    grouped = float(problem.target.layout.groups > 0)
     return schedule._replace(
         strengths=1.0,
         elasticity=_ELASTICITY_WITH_TRAITS if problem.target.layout.traits else _ELASTICITY,
         correlations=float(problem.target.layout.traits > 1),
+        group_priors=grouped,
+        group_means=grouped * bool(problem.items),
+        group_turns=grouped * bool(problem.target.layout.roles),
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,

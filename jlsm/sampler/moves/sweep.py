@@ -11,6 +11,9 @@ from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.moves.birth_death import birth_or_death
 from jlsm.sampler.moves.correlations import draw_correlations
+from jlsm.sampler.moves.group_means import move_means
+from jlsm.sampler.moves.group_priors import draw_group_socialities, draw_ratios
+from jlsm.sampler.moves.group_turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
@@ -80,6 +83,14 @@ def run_sweeps(
             draw_sociality_prior(target, values, work, rng)
         for _ in range(_due(schedule.correlations, sweep)):
             draw_correlations(target, values, work, rng)
+        for _ in range(_due(schedule.group_priors, sweep)):
+            draw_ratios(target, values, work, factors, rng)
+            if target.learns_sociality:
+                draw_group_socialities(target, values, work, rng)
+        for _ in range(_due(schedule.group_means, sweep)):
+            move_means(target, values, work, factors, rng)
+        for _ in range(_due(schedule.group_turns, sweep)):
+            turn_groups(target, state, work, factors, rng)
         for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
             for factor in range(layout.spikes, factors):
                 rescale(target, state, work, factors, factor, rng)

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.density.log_prior import log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
@@ -19,6 +20,13 @@ from jlsm.sampler.state.layout import (
     row_start,
 )
 from jlsm.sampler.state.problem import Target
+
+
+@inlined
+def _precision(values: np.ndarray, end: int, side: int) -> float:
+    """Of one of the three parts that ``row_products`` tells apart, in the row that ends here."""
+    variance = values[end + (LOADING_VARIANCE if side == 1 else POSITION_VARIANCE)]
+    return 1 / (variance * values[end + GROUP_RATIO] if side == 2 else variance)
 
 
 @kernel
@@ -36,9 +44,9 @@ def rotate(target: Target, values: np.ndarray, factors: int, rng: np.random.Gene
         other = row_products(target, values, second, second)
         cross = row_products(target, values, first, second)
         cosine = sine = 0.0
-        for side, variance in enumerate((POSITION_VARIANCE, LOADING_VARIANCE)):
-            end = layout.stride + variance
-            contrast = 1 / values[second + end] - 1 / values[first + end]
+        for side in range(3 if layout.groups and layout.open_predictors else 2):
+            contrast = _precision(values, second + layout.stride, side)
+            contrast -= _precision(values, first + layout.stride, side)
             cosine += contrast * (own[side] - other[side]) / 4
             sine += contrast * cross[side] / 2
         angle = rng.standard_normal() / (1 + cosine * cosine + sine * sine) ** 0.25
@@ -70,7 +78,7 @@ def translate(
         variance = values[start + layout.stride + POSITION_VARIANCE]
         overlap = row_products(target, values, start, row)[0]
         size = row_products(target, values, row, row)[0]
-        positions, loadings = row_products(target, values, start, start)
+        positions, loadings, _ = row_products(target, values, start, start)
         spread = max(positions - overlap * overlap / size, 0.0) * values[SOCIALITY_PRECISION]
         shift = 2 * rng.standard_normal() / math.sqrt(size / variance + spread + loadings)
 

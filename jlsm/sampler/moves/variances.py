@@ -10,6 +10,7 @@ from jlsm.numerics.lanes import LANES, cast, load, total
 from jlsm.sampler.density.traits import explained, fill_deviations
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     SOCIALITY_MEAN,
@@ -26,19 +27,36 @@ SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES = 2.0, 3
 @kernel
 def row_products(
     target: Target, values: np.ndarray, first: int, second: int
-) -> tuple[float, float]:
-    """The inner products of two rows, given by their starts, that their two variances govern.
+) -> tuple[float, float, float]:
+    """The inner products of two rows, given by their starts, that their three variances govern.
 
-    The first is over nodes, around their prior means, and couplings. The second is over predictors.
+    The first is over nodes, around their prior means, and couplings. The second is over
+    predictors, and the third over groups.
     """
     layout, nodes = target.layout, cast(0.0, values)
     for node in range(0, layout.first_predictor, LANES):
         left = load(values, first + node) - explained(layout, values, first, node)
         nodes += left * (load(values, second + node) - explained(layout, values, second, node))
-    start, middle, end = layout.first_predictor, layout.first_coupling, layout.stride - LANES
+    start, middle, end = layout.first_predictor, layout.first_coupling, layout.first_group
     couplings = dot(values, first + middle, values, second + middle, end - middle)
     loadings = dot(values, first + start, values, second + start, middle - start)
-    return total(nodes) + couplings * target.traits.coupling_precision, loadings
+    means = dot(values, first + end, values, second + end, layout.stride - LANES - end)
+    return total(nodes) + couplings * target.traits.coupling_precision, loadings, means
+
+
+@kernel
+def factor_squares(target: Target, values: np.ndarray, row: int) -> tuple[tuple[int, float], ...]:
+    """The count and the squares of all that a factor's position variance scales, then its loadings.
+
+    Couplings and the groups' means count among the first, each over its own share of the variance.
+    """
+    layout = target.layout
+    count = layout.nodes + layout.couplings
+    positions, loadings, means = row_products(target, values, row, row)
+    if layout.groups and layout.open_predictors:
+        count += layout.groups
+        positions += means / values[row + layout.stride + GROUP_RATIO]
+    return (count, positions), (layout.open_predictors, loadings)
 
 
 @kernel
@@ -71,16 +89,16 @@ def draw_strengths(
     With n positions z and m loadings b, and each prior's own shape, scale and rate,
     s has shape + m/2 and scale + t|b|²/2. Given s, t has shape + (n − m)/2, scale + |z|²/2 and
     rate + |b|²/2s. If the loading variance is fixed, t has shape + n/2 and scale + |z|²/2.
-    Couplings count among the positions, as in ``row_products``.
+    What counts among the positions is in ``factor_squares``.
     """
     layout, tie, item = target.layout, target.factors.tie, target.factors.item
     for factor in range(layout.spikes, factors):
         start = factor_start(layout, factor)
         end = start + layout.stride
-        positions, loadings = row_products(target, values, start, start)
+        (count, positions), (_, loadings) = factor_squares(target, values, start)
         variance = values[end + POSITION_VARIANCE]
         strength = variance * values[end + LOADING_VARIANCE]
-        shape, rate = tie.shape + (layout.nodes + layout.couplings) / 2, tie.rate
+        shape, rate = tie.shape + count / 2, tie.rate
         if item.learned:
             half = layout.open_predictors / 2
             scale = item.scale + variance * loadings / 2

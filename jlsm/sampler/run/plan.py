@@ -36,7 +36,7 @@ class Plan:
 
 def budget(problem: Problem, network_update: str) -> int:
     layout = problem.target.layout
-    pairs = layout.roles * layout.nodes * (layout.nodes - 1) // 2
+    pairs = layout.roles * problem.target.pairs.size
     visits = (pairs + problem.target.items.node_start[-1] + 2000) * (
         GIBBS_COST if network_update == "gibbs" else 1
     )

@@ -9,6 +9,7 @@ from jlsm.families.items import FAMILIES
 from jlsm.sampler.gibbs.learned_priors import Learned, fill_from_learned, with_learned
 from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
 from jlsm.sampler.state.factor_prior import Strength
+from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN, fill_factor_means
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem, build_problem
 from jlsm.sampler.state.unpacking import orient_traits, unpack
@@ -35,12 +36,33 @@ def _fill_socialities(problem: Problem, parts: Parts, rng: np.random.Generator) 
     parts.sociality[:] = parts.sociality_mean + np.linalg.cholesky(np.linalg.inv(precision)) @ noise
 
 
+def _correlation_root(size: int, rng: np.random.Generator) -> np.ndarray:
+    """Wishart correlations with one degree of freedom to spare are uniform."""
+    root = rng.standard_normal((size, size + 1))
+    return root / np.linalg.norm(root, axis=1, keepdims=True)
+
+
+def _fill_groups(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
+    layout, groups = problem.target.layout, problem.target.groups
+    root = _correlation_root(layout.traits, rng)
+    parts.between_precision[:] = np.linalg.inv(root @ root.T)
+    parts.trait_ratio[:] = groups.prior_ratio * rng.chisquare(1, layout.traits)
+    noise = root @ rng.standard_normal((layout.traits + 1, layout.groups))
+    parts.trait_mean[:] = np.sqrt(parts.trait_ratio)[:, None] * noise
+    if layout.open_predictors:
+        alive = parts.position_variance > 0
+        fill_factor_means(parts, groups.prior_ratio * rng.chisquare(1, len(alive)) * alive, rng)
+    if problem.target.learns_sociality:
+        parts.size_effect[:], spread = rng.normal(SIZE_EFFECT_MEAN), abs(rng.standard_normal())
+        parts.group_sociality_variance[:] = spread**2
+        parts.group_sociality[:] = rng.normal(parts.size_effect * groups.log_size, spread)
+        parts.sociality += parts.group_sociality.repeat(np.diff(groups.first_node))
+
+
 def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
     """Draw the traits, and move the socialities and the factors to their means given those."""
     size = len(parts.trait)
-    # Wishart correlations with one degree of freedom to spare are uniform.
-    root = rng.standard_normal((size, size + 1))
-    root /= np.linalg.norm(root, axis=1, keepdims=True)
+    root = _correlation_root(size, rng)
     parts.trait_precision[:] = np.linalg.inv(root @ root.T)
     noise = root @ rng.standard_normal((size + 1, parts.trait.shape[1]))
     parts.trait[:] = parts.trait_effect @ problem.regressors.rows + noise
@@ -96,6 +118,8 @@ def prior_vectors(
             _fill_socialities(problem, parts, rng)
         if layout.traits:
             _fill_traits(problem, parts, rng)
+        if layout.groups:
+            _fill_groups(problem, parts, rng)
         _fill_items(problem, parts, rng)
         learned.append(fill_from_learned(problem, parts, rng))
     return values, dimension, learned

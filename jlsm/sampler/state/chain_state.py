@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlsm.sampler.state.grouping import FIRST_RATIO, fill_factor_means
 from jlsm.sampler.state.layout import Layout
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem
@@ -64,4 +65,6 @@ def first_state(problem: Problem, dimension: int, rng: np.random.Generator) -> S
     parts.similarity[:] = 0
     parts.loading_variance[: layout.spikes if prior.item.learned else None] = prior.loading_variance
     parts.position_variance[: layout.spikes] = prior.spike_variance
+    if layout.groups and layout.open_predictors:
+        fill_factor_means(parts, FIRST_RATIO, rng)
     return state

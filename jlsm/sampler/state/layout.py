@@ -9,10 +9,13 @@ column for each node and then one for each predictor::
     ..                  covariate      its effects
     offset_row          offset         1              (matrix factorisation only)
     first_trait ..      trait          loading
-    first_factor ..     position       loading        slope on each trait, and then two variances
+    first_factor ..     position       loading        slope on each trait, and at last variances
 
 So an item's predictor is the product of two columns from ``ones_row`` down, and a factor is one
 row, which is born or dies at the table's end. A spike column, if any, is the first factor.
+
+Groups have a column each, after the couplings. There a trait or factor has its means, and the first
+row what the groups add to the mean sociality. The variance of these is near the row's end.
 """
 
 from itertools import accumulate
@@ -29,8 +32,14 @@ RECIPROCITY = 4
 TIE_EFFECTS = 5
 
 # Counted back from the end of a factor's row.
+GROUP_RATIO = -3
 POSITION_VARIANCE = -2
 LOADING_VARIANCE = -1
+
+
+def node_width(nodes: int, grouped: bool) -> int:
+    """The columns for nodes. A group's lanes start at its first node, and may pass the last."""
+    return padded(nodes + (LANES - 1) * grouped)
 
 
 class Layout(NamedTuple):
@@ -52,15 +61,19 @@ class Layout(NamedTuple):
     regressors: int
     couplings: int
     open_predictors: int
+    groups: int
     own: int
     similarity: int
     popularity: int
     curvature: int
     trait_effect: int
     trait_precision: int
+    between_precision: int
+    size_effect: int
     head: int
     first_predictor: int
     first_coupling: int
+    first_group: int
     stride: int
     ones_row: int
     offset_row: int
@@ -77,17 +90,22 @@ class Layout(NamedTuple):
             "curvature": count.roles * count.traits,
             "trait_effect": count.traits * count.regressors,
             "trait_precision": count.traits**2,
+            "between_precision": count.traits**2 * bool(count.groups),
+            "size_effect": bool(count.groups),
         }
         *starts, end = accumulate(head.values(), initial=TIE_EFFECTS + count.terms)
-        first_coupling = padded(count.nodes) + padded(count.predictors)
+        first_predictor = node_width(count.nodes, bool(count.groups))
+        first_coupling = first_predictor + padded(count.predictors)
+        first_group = first_coupling + padded(count.couplings)
         offset_row = count.roles + 1 + count.covariates
         return cls(
             **counts,
             **dict(zip(head, starts, strict=True)),
             head=padded(end),
-            first_predictor=padded(count.nodes),
+            first_predictor=first_predictor,
             first_coupling=first_coupling,
-            stride=first_coupling + padded(count.couplings) + LANES,
+            first_group=first_group,
+            stride=first_group + padded(count.groups) + LANES,
             ones_row=count.roles,
             offset_row=offset_row,
             first_trait=offset_row + count.offsets,
@@ -98,7 +116,9 @@ class Layout(NamedTuple):
     def columns(self) -> dict[str, slice]:
         predictors = slice(self.first_predictor, self.first_predictor + self.predictors)
         couplings = slice(self.first_coupling, self.first_coupling + self.couplings)
-        return {"node": slice(self.nodes), "predictor": predictors, "coupling": couplings}
+        groups = slice(self.first_group, self.first_group + self.groups)
+        nodes = slice(self.nodes)
+        return {"node": nodes, "predictor": predictors, "coupling": couplings, "group": groups}
 
     def rows(self, dimension: int) -> int:
         return self.first_factor + self.spikes + dimension

@@ -10,8 +10,7 @@ from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.core.priors import Priors
 from jlsm.families.items import FAMILIES, predictor_slices
-from jlsm.numerics.lanes import padded
-from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.layout import Layout, node_width
 from jlsm.sampler.state.parts import Parts
 
 
@@ -37,7 +36,9 @@ def named_predictors(dataset: Dataset) -> np.ndarray:
 
 def pack_traits(dataset: Dataset, regressors: np.ndarray, priors: Priors) -> PackedTraits:
     nodes = len(dataset.nodes)
-    rows = np.pad(regressors, [(0, 0), (0, padded(nodes) - nodes)]).ravel()
+    rows = np.pad(
+        regressors, [(0, 0), (0, node_width(nodes, bool(dataset.groups)) - nodes)]
+    ).ravel()
     is_open = np.where(named_predictors(dataset).any(axis=0), 0.0, 1.0)
     slices = predictor_slices(dataset.items)
     markers = np.array([slices[trait.items[0]].start for trait in dataset.traits], np.int64)
@@ -86,6 +87,15 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
     information.popularity[:], information.curvature[:] = 2 * layout.nodes, 4 * layout.nodes
 
 
+def trait_spread(parts: Parts, regressors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The whole variances of the sampler's traits, and every reported position's slopes on them."""
+    effect, traits = parts.trait_effect.astype(float), parts.trait.shape[1]
+    explained = np.vecdot(effect @ (regressors @ regressors.T / regressors.shape[1]), effect)
+    variance = 1 + explained + parts.trait_ratio
+    coupling = np.pad(parts.coupling, [(0, 0), (0, 0), (0, traits - parts.coupling.shape[-1])])
+    return variance, np.concatenate([np.eye(traits) / np.sqrt(variance)[:, None], coupling], axis=1)
+
+
 def with_traits(
     draws: Draws, parts: Parts, unit: np.ndarray, regressors: tuple[np.ndarray, ...]
 ) -> Draws:
@@ -95,11 +105,8 @@ def with_traits(
     """
     (rows, centre, per_unit), traits = regressors, parts.trait.shape[1]
     effect, loading = parts.trait_effect.astype(float), parts.trait_loading
-    variance = 1 + np.vecdot(effect @ (rows @ rows.T / rows.shape[1]), effect)
+    variance, spread = trait_spread(parts, rows)
     scale = 1 / np.sqrt(variance)
-    coupling = np.pad(parts.coupling, [(0, 0), (0, 0), (0, traits - parts.coupling.shape[-1])])
-    # Every position's regression on the sampler's traits.
-    spread = np.concatenate([scale[:, None] * np.eye(traits), coupling], axis=1)
     slope, before = spread @ effect / per_unit, [(0, 0), (traits, 0), (traits, 0)]
     shared = spread @ np.linalg.inv(parts.trait_precision.astype(float)) @ spread.mT
     curvature = parts.curvature * variance[:, None]

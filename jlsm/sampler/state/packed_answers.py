@@ -9,6 +9,7 @@ from jlsm.core.dataset import Dataset
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.families.items.base import Start
 from jlsm.numerics.lanes import padded
+from jlsm.sampler.state.layout import node_width
 
 # Below this share of filled cells, following the answers beats sweeping the whole table.
 SPARSE_BELOW = 0.15
@@ -58,7 +59,8 @@ def pack_items(
     observed = np.diff(answers.start).astype(np.int64)
     if is_sparse is None:
         is_sparse = bool(observed.sum() < SPARSE_BELOW * nodes * len(observed))
-    count = padded(observed if is_sparse else np.full_like(observed, nodes))
+    columns = node_width(nodes, dataset.groups is not None)
+    count = padded(observed if is_sparse else np.full_like(observed, columns))
     cell = np.append(0, count.cumsum())
     predictor = _starts(predictor_slices(dataset.items))
     width = np.diff(predictor)

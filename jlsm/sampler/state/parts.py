@@ -3,6 +3,7 @@
 import numpy as np
 
 from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     RECIPROCITY,
@@ -60,6 +61,16 @@ class Parts:
         self.curvature = block(layout.curvature, layout.roles, layout.traits)
         self.trait_effect = block(layout.trait_effect, layout.traits, layout.regressors)
         self.trait_precision = block(layout.trait_precision, layout.traits, layout.traits)
+
+        table, grouped = rows_of(layout, values), min(layout.groups, 1)
+        traits = table[..., layout.first_trait : layout.first_factor, :]
+        self.trait_mean = traits[..., layout.columns["group"]]
+        self.factor_mean = factors[..., layout.columns["group"]]
+        self.trait_ratio, self.factor_ratio = traits[..., GROUP_RATIO], factors[..., GROUP_RATIO]
+        self.between_precision = block(layout.between_precision, *[grouped * layout.traits] * 2)
+        self.group_sociality = table[..., 0, layout.columns["group"]]
+        self.group_sociality_variance = table[..., :grouped, GROUP_RATIO]
+        self.size_effect = values[..., layout.size_effect : layout.size_effect + grouped]
 
     def fill_factors(self, is_open: np.ndarray, rng: np.random.Generator) -> None:
         """Draw the positions and loadings given the variances, as if couplings were zero."""

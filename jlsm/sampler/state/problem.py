@@ -14,6 +14,7 @@ from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.families.items.base import Family, Group, Start
 from jlsm.families.ties.binary import NODE_TERMS
 from jlsm.sampler.state.factor_prior import FactorPrior, factor_prior
+from jlsm.sampler.state.grouping import PackedGroups, guess_groups, in_group_order, pack_groups
 from jlsm.sampler.state.layout import Layout
 from jlsm.sampler.state.named_traits import PackedTraits, guess_traits, pack_traits
 from jlsm.sampler.state.packed_answers import PackedAnswers, pack_items
@@ -33,6 +34,7 @@ class Target(NamedTuple):
     pairs: PackedPairs
     items: PackedAnswers
     traits: PackedTraits
+    groups: PackedGroups
     factors: FactorPrior
     precision: np.ndarray
     learns_sociality: bool
@@ -61,7 +63,8 @@ class Problem:
 
     ``information`` is a guess at each entry's posterior precision, and zero for the entries that
     Hamiltonian steps leave alone. The specification's priors have their open scales
-    filled in. ``scales`` has each item's centre, and then its unit.
+    filled in. ``scales`` has each item's centre, and then its unit. The sampler has the dataset's
+    nodes in this ``order``.
     """
 
     target: Target
@@ -74,8 +77,9 @@ class Problem:
     term_loss: np.ndarray
     covariates: Scaled
     regressors: Scaled
+    order: np.ndarray
 
-    def groups(self) -> Iterator[tuple[Family, np.ndarray, Group]]:
+    def families(self) -> Iterator[tuple[Family, np.ndarray, Group]]:
         """Each family in use, a mask of its items, and their group."""
         items, families = self.target.items, list(FAMILIES.values())
         details = (items.predictor[:-1], items.own[:-1], items.size, items.settings, self.scales[1])
@@ -101,8 +105,9 @@ def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np
     guess, information, precision = (Parts(layout, vector) for vector in vectors)
     axes = (1, 0)[: layout.roles]
     degree = np.array([network.ties.sum(axis=axis) for axis in axes])
-    seen = layout.nodes - 1 - np.array([network.missing.sum(axis=axis) for axis in axes])
-    density = (degree.sum() + 0.5) / (seen.sum() + 1)
+    seen = network.pairs.others - np.array([network.missing.sum(axis=axis) for axis in axes])
+    tied, pairs = (np.bincount(network.pairs.group, x.sum(axis=0)) for x in (degree, seen))
+    density = ((tied + 0.5) / (pairs + 1))[network.pairs.group]
     share = (degree + density) / (seen + 1)
     variance = priors.sociality_variance or 1.0
     node_information = seen * share * (1 - share)
@@ -110,14 +115,14 @@ def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np
     information.sociality[:] = node_information + 1 / variance
     guess.sociality_precision[: layout.roles] = 1 / variance
     if priors.sociality_variance is None:
-        guess.sociality_mean[:] = logit(density) / 2
+        guess.sociality_mean[:] = np.median(logit(density)) / 2
         precision.sociality_mean[:] = 1 / priors.intercept_variance
     precision.tie_effect[:] = 1 / priors.effect_variance
     information.tie_effect[:] = node_information.sum() / 4 + precision.tie_effect
     if network.directed and priors.reciprocity_variance:
         precision.reciprocity[:] = 1 / priors.reciprocity_variance
         information.reciprocity[:] = node_information.sum() / 4 + precision.reciprocity
-    return float(seen.sum() * density * (1 - density) / layout.nodes)
+    return float((seen * density * (1 - density)).sum() / layout.nodes)
 
 
 def _guess_items(
@@ -159,6 +164,7 @@ def _ridges(network: Network | None, layout: Layout, pairs: PackedPairs, size: i
 
 def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     priors, factorisation = specification.priors, specification.factorisation
+    order, dataset = dataset.pairs.order, in_group_order(dataset)
     network, nodes = dataset.network, len(dataset.nodes)
     starts = _item_starts(dataset, priors, shared=factorisation is not None)
     items = pack_items(dataset, starts)
@@ -185,6 +191,7 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         regressors=len(dataset.regressors),
         couplings=len(dataset.traits) * (network is not None),
         open_predictors=int(traits.is_open.sum()),
+        groups=len(dataset.groups.labels) if dataset.groups else 0,
     )
     vectors = np.zeros((3, layout.length(-layout.spikes)))
     guess, information, precision = vectors
@@ -193,6 +200,11 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
 
     if dataset.traits:
         guess_traits(dataset, layout, priors, vectors)
+    answered = np.diff(items.node_start)
+    answer_share = answered / max(answered.sum(), 1)
+    groups = pack_groups(dataset, answer_share, priors)
+    if dataset.groups:
+        guess_groups(groups, layout, vectors)
     node_guess, predictor_guess = table_of(layout, guess)
     node_guess[layout.ones_row] = 1
     node_guess[layout.ones_row + 1 : layout.offset_row] = covariates.rows
@@ -203,17 +215,17 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     factors = factor_prior(
         priors, nodes, node_information, squares if layout.open_predictors else None
     )
-    answered = np.diff(items.node_start)
     target = Target(
         layout,
         pairs,
         items,
         traits,
+        groups,
         factors,
         precision.copy(),
         learns_sociality=network is not None and priors.sociality_variance is None,
         ridges=_ridges(network, layout, pairs, len(guess)),
-        answer_share=np.pad(answered / max(answered.sum(), 1), (0, layout.first_predictor - nodes)),
+        answer_share=np.pad(answer_share, (0, layout.first_predictor - nodes)),
     )
     priors = replace(priors, slab_scale=factors.tie.scale, item_scale=factors.item.scale)
     return Problem(
@@ -227,4 +239,5 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         term_loss,
         covariates,
         regressors,
+        order,
     )

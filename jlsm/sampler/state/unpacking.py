@@ -2,10 +2,16 @@
 
 import numpy as np
 
-from jlsm.core.draws import Draws
+from jlsm.core.draws import AXES, Draws
+from jlsm.sampler.state.grouping import with_groups
 from jlsm.sampler.state.named_traits import with_traits
 from jlsm.sampler.state.parts import Parts, rows_of
 from jlsm.sampler.state.problem import Problem
+
+_SIGNED = (
+    *("position", "loading", "popularity", "position_mean", "position_slope"),
+    *("position_covariance", "group_mean", "between_covariance"),
+)
 
 
 def _put_spike_last(factors: np.ndarray, dimension: np.ndarray) -> None:
@@ -28,7 +34,7 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
     parts = Parts(layout, values)
     effect = parts.covariate_effect.mT / problem.covariates.unit
     intercept, own = parts.intercept - effect @ problem.covariates.centre, parts.own.astype(float)
-    for family, _, group in problem.groups():
+    for family, _, group in problem.families():
         family.to_data_units(group, intercept, own)
     centre, unit = problem.scales.repeat(np.diff(items.predictor), axis=1)
     shift = (parts.tie_effect @ problem.term_loss / 2)[:, None]
@@ -52,9 +58,12 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
         loading_mean=zeros,
         loading_covariance=_diagonal(parts.loading_variance),
     )
-    if not layout.traits:
-        return draws
-    return with_traits(draws, parts, unit, problem.regressors)
+    if layout.traits:
+        draws = with_traits(draws, parts, unit, problem.regressors)
+    if layout.groups:
+        groups, regressors = problem.target.groups, problem.regressors.rows
+        draws = with_groups(draws, parts, groups, problem.order, regressors)
+    return draws
 
 
 def orient_traits(problem: Problem, draws: Draws) -> None:
@@ -69,9 +78,10 @@ def orient_traits(problem: Problem, draws: Draws) -> None:
         sign = np.where(loading @ (start / unit) < 0, -1, 1)
         if (sign * loading[..., target.traits.markers[trait]]).mean() < 0:
             sign = -sign
-        for part in (draws.position, draws.loading, draws.popularity, draws.position_covariance):
-            part[sign < 0, :, trait] *= -1
-        for part in (draws.position_mean, draws.position_slope, draws.position_covariance):
-            part[sign < 0, trait] *= -1
+        for name in _SIGNED:
+            part = getattr(draws, name)
+            for axis, label in enumerate(AXES[name] if part.size else ()):
+                if label in ("factor", "other_factor", "trait"):
+                    part[sign < 0, *[slice(None)] * axis, trait] *= -1
     # Without this, a loading outside the pattern would print as -0.
     draws.loading[..., : target.layout.traits] += 0.0

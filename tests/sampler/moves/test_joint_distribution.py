@@ -15,6 +15,7 @@ PAPER_FORM = replace(
     MILD, spike_variance=0.2, loading_variance=0.6, sociality_variance=0.5, strength_ceiling=None
 )
 WITH_TRAITS = ("traits", "directed traits", "named items", "traits alone")
+WITH_GROUPS = ("groups", "groups with traits", "directed groups", "groups without ties")
 WISHART = replace(MILD, factors="normal-wishart")
 
 
@@ -25,7 +26,10 @@ def assert_unchanged(scores, moved):
 
 @pytest.mark.parametrize(
     "design",
-    [*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed", *WITH_TRAITS],
+    [
+        *(*EVERY_FAMILY, "continuous", "network", "joint", "covariates", "directed"),
+        *(*WITH_TRAITS, *WITH_GROUPS),
+    ],
 )
 def test_hamiltonian_step(design):
     assert_unchanged(z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0)), "position squares")
@@ -63,6 +67,18 @@ SINGLE_MOVES = [
     ("jumps", "traits", MILD, "dimension"),
     ("jumps", "traits", PAPER_FORM, "dimension"),
     ("jumps", "named items", MILD, "dimension"),
+    ("group_priors", "groups with traits", MILD, "intraclass correlations"),
+    ("group_priors", "directed groups", MILD, "size_effect sum"),
+    ("group_means", "groups with traits", MILD, "intraclass correlations"),
+    ("group_means", "groups with named items", MILD, "centre of the means"),
+    ("group_means", "groups without ties", MILD, "intraclass correlations"),
+    ("group_turns", "groups with traits", MILD, "frames"),
+    ("group_turns", "groups with named items", MILD, "frames"),
+    ("strengths", "groups with traits", MILD, "position_covariance sum"),
+    ("rotations", "groups with traits", MILD, "standardised position"),
+    ("rescalings", "groups", MILD, "position squares"),
+    ("jumps", "groups with traits", MILD, "dimension"),
+    ("jumps", "groups", PAPER_FORM, "dimension"),
 ]
 
 
@@ -93,6 +109,8 @@ def whole_sweep(design, update, priors=MILD, dimension=None, **options):
         ("continuous", MILD, True),
         ("directed traits", MILD, False),
         ("traits alone", MILD, True),
+        ("directed groups", MILD, True),
+        ("networks of groups", MILD, False),
         ("joint", PAPER_FORM, False),
         ("joint", Priors(intercept_variance=1, residual_shape=3, residual_scale=2), False),
     ],
@@ -128,6 +146,7 @@ def test_gibbs_sweep(design, priors, dimension, sparse_answers):
         ("hamiltonian", "directed", {"effect_variance": 0.9}),
         ("hamiltonian", "traits", {"trait_loading_variance": 1.0}),
         ("jumps", "traits", {"coupling_variance": 0.9}),
+        ("group_means", "groups", {"group_ratio": 0.8}),
         ("strengths", "joint", {"item_shape": 2.5}),
         ("rescalings", "joint", {"slab_scale": 1}),
         ("jumps", "joint", {"later_sticks": 1.4}),

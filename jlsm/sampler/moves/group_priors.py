@@ -1,0 +1,134 @@
+"""How much groups differ, given their means; and their mean socialities, given their members'."""
+
+import math
+
+import numpy as np
+
+from jlsm.numerics.buffers import dot
+from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.lanes import LANES
+from jlsm.numerics.pointers import pointer
+from jlsm.sampler.density.groups import between_precision, measured_end
+from jlsm.sampler.density.spans import group_sum
+from jlsm.sampler.density.traits import fill_deviations
+from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.correlations import slice_correlations
+from jlsm.sampler.moves.variances import row_products, slice_step
+from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN
+from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
+    POSITION_VARIANCE,
+    SOCIALITY_MEAN,
+    SOCIALITY_PRECISION,
+    factor_start,
+    row_start,
+    trait_start,
+)
+from jlsm.sampler.state.problem import Target
+
+_TRIES = 3
+
+
+@kernel
+def draw_ratios(
+    target: Target, values: np.ndarray, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
+    """Each row's ratio given its means m, and then the correlations of the traits' means.
+
+    With G groups, a factor's ratio has shape (G − 1)/2, scale |m|² / 2 × variance and its prior's
+    rate. A trait's takes Metropolis steps on its logarithm, as its means correlate with others.
+    """
+    layout, rate, scatter = target.layout, 0.5 / target.groups.prior_ratio, work.trait_scatter
+    first, shape = layout.first_group, (layout.groups - 1) / 2
+    for row in range(factor_start(layout, 0), measured_end(layout, factors), layout.stride):
+        end = row + layout.stride
+        scale = row_products(target, values, row, row)[2] / (2 * values[end + POSITION_VARIANCE])
+        values[end + GROUP_RATIO] = slice_step(values[end + GROUP_RATIO], shape, scale, rate, rng)
+    for one in range(layout.traits):
+        own = shared = 0.0
+        row, at = trait_start(layout, one) + first, trait_start(layout, one + 1) + GROUP_RATIO
+        for other in range(layout.traits):
+            others = trait_start(layout, other) + first
+            scatter[one, other] = dot(values, row, values, others, layout.stride - LANES - first)
+            part = scatter[one, other] * between_precision(layout, values, one, other)
+            own, shared = (part / 2, shared) if one == other else (own, shared + part)
+        for _ in range(_TRIES):
+            change = 3 * rng.standard_normal() / math.sqrt(layout.groups)
+            shrink = math.exp(-change / 2)
+            gain = own * (1 - shrink**2) + shared * (1 - shrink) - shape * change
+            if math.log(rng.random()) < gain - rate * values[at] * math.expm1(change):
+                values[at] *= math.exp(change)
+                own, shared = own * shrink**2, shared * shrink
+    for one in range(layout.traits):
+        spread = math.sqrt(values[trait_start(layout, one + 1) + GROUP_RATIO])
+        for other in range(layout.traits):
+            scatter[one, other] /= spread
+            scatter[other, one] /= spread
+    slice_correlations(pointer(values, layout.between_precision), layout.groups, work, rng)
+
+
+@inlined
+def _normal(pull: float, precision: float, rng: np.random.Generator) -> float:
+    return pull / precision + rng.standard_normal() / math.sqrt(precision)
+
+
+@kernel
+def _log_marginal(residual: np.ndarray, noise: np.ndarray, spread: float) -> float:
+    value = -0.5 * spread**2
+    for group in range(len(noise)):
+        variance = noise[group] + spread**2
+        value -= 0.5 * (math.log(variance) + residual[group] ** 2 / variance)
+    return value
+
+
+@kernel
+def draw_group_socialities(
+    target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
+) -> None:
+    """The groups' mean socialities and their distribution, with those means summed out at first.
+
+    A group's weighted mean of socialities is N(mean + effect × log size, spread² + noise). The
+    spread is half-normal, and the effect has variance 1.
+    """
+    layout, groups = target.layout, target.groups
+    offsets, at = row_start(layout, 0) + layout.first_group, row_start(layout, 1) + GROUP_RATIO
+    residual, noise, size = work.group_sums[0], work.group_sums[1], groups.log_size
+    fill_deviations(target, values, work.deviations)
+    for group in range(layout.groups):
+        pull = weight = 0.0
+        for role in range(layout.roles):
+            each = values[SOCIALITY_PRECISION + role] + values[SOCIALITY_PRECISION + 2]
+            row = role * layout.first_predictor
+            pull += each * group_sum(groups.first_node, group, work.deviations, row)
+            weight += each * (groups.first_node[group + 1] - groups.first_node[group])
+        residual[group] = pull / weight + values[offsets + group] - values[SOCIALITY_MEAN]
+        residual[group] -= values[layout.size_effect] * size[group]
+        noise[group] = 1 / weight
+
+    spread, squares = math.sqrt(values[at]), 0.0
+    for group in range(layout.groups):
+        squares += residual[group] ** 2
+    current = _log_marginal(residual, noise, spread)
+    for _ in range(_TRIES):
+        tried = spread + 2 * math.sqrt(squares) / layout.groups * rng.standard_normal()
+        proposed = _log_marginal(residual, noise, tried)
+        if math.log(rng.random()) < proposed - current:
+            spread, current = tried, proposed
+    values[at] = spread**2
+
+    for entry, centre, precision in (
+        (SOCIALITY_MEAN, 0.0, target.precision[SOCIALITY_MEAN]),
+        (layout.size_effect, SIZE_EFFECT_MEAN, 1.0),
+    ):
+        pull = precision * (centre - values[entry])
+        for group in range(layout.groups):
+            x = 1.0 if entry == SOCIALITY_MEAN else size[group]
+            pull += x * residual[group] / (noise[group] + values[at])
+            precision += x * x / (noise[group] + values[at])
+        change = _normal(pull, precision, rng)
+        values[entry] += change
+        for group in range(layout.groups):
+            residual[group] -= change * (1.0 if entry == SOCIALITY_MEAN else size[group])
+    for group in range(layout.groups):
+        own = _normal(residual[group] / noise[group], 1 / noise[group] + 1 / values[at], rng)
+        values[offsets + group] = own + values[layout.size_effect] * size[group]
