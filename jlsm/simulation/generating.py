@@ -16,7 +16,8 @@ from jlsm.core.memory import require_memory
 from jlsm.evaluation.hiding import hide_pairs
 from jlsm.families.items import FAMILIES
 from jlsm.posterior.linear import item_models
-from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
+from jlsm.posterior.prediction.replicates import simulate_answers
+from jlsm.simulation.groups import make_groups, simulate_ties, with_group_effects
 from jlsm.simulation.parameters import (
     draw_item_parameters,
     draw_sociality,
@@ -50,6 +51,9 @@ def simulate(
     covariate_effects: Mapping[str, float | Sequence[float]] | None = None,
     traits: Mapping[str, Mapping[str, Any]] | None = None,
     trait_correlations: Any = 0.0,
+    groups: int | Sequence[int] | None = None,
+    intraclass: float = 0.0,
+    group_sociality_sd: float = 0.0,
 ) -> Simulation:
     """Simulate data from the model, by default in the design of Lv, Tang and Zhang (2025).
 
@@ -92,9 +96,18 @@ def simulate(
         Named traits of variance 1, such as ``{"mood": {"items": 5, "similarity": 0.4}}``. The keys
         of each are ``items`` (as above, by default 5), ``loadings`` (one, or one an item),
         ``similarity``, ``popularity``, ``activity``, ``curvature``, ``couplings`` (a list of the
-        unnamed factors' slopes on it) and ``regressors`` (such as ``{"age": 0.3}``).
+        unnamed factors' slopes on it), ``regressors`` (such as ``{"age": 0.3}``) and
+        ``intraclass``.
     trait_correlations : float or matrix
         The correlation of every two traits, their regressors' part included.
+    groups : int or list of int, optional
+        A number of equal groups, or their sizes, which add up to ``nodes``. Ties exist only within
+        a group. The column is ``classroom``.
+    intraclass : float
+        The share of variance between groups, of each trait without its own ``intraclass`` and of
+        each factor that items measure. Ties see only the distance from the group's mean.
+    group_sociality_sd : float
+        The sd of a normal term that each group adds to all its socialities.
 
     Returns
     -------
@@ -115,13 +128,26 @@ def simulate(
     if items is None:
         items = 0 if traits else max(1, nodes // 5)
     others = make_items(items, levels)
-    plan = TraitPlan(traits or {}, levels, len(others))
+    plan = TraitPlan(traits or {}, levels, len(others), intraclass)
     made_items, named = others + plan.items, len(plan.traits)
     roles = (2 if directed else 1) if network else 0
     plan.require(roles, dimension)
     tie_effects, covariate_effects = tie_effects or {}, covariate_effects or {}
     pair_effects = pair_effects or {}
+    grouping = None if groups is None else make_groups(groups, nodes)
     for wrong, message in [
+        (
+            not grouping and any([intraclass, group_sociality_sd, *plan.intraclass]),
+            "intraclass and group_sociality_sd need groups.",
+        ),
+        (
+            not all(0 <= share < 1 for share in (intraclass, *plan.intraclass)),
+            "intraclass must be a share below 1.",
+        ),
+        (intraclass and not made_items, "intraclass needs items, as ties see no group's mean."),
+        (not group_sociality_sd >= 0, "group_sociality_sd cannot be negative."),
+        (group_sociality_sd and not network, "group_sociality_sd needs a network."),
+        (grouping and pair_effects, "With groups, use tie_effects in place of pair_effects."),
         (not (network or made_items), "Ask for a network, or for some items."),
         (not 0 <= missing_answers < 1, "missing_answers must be a share below 1."),
         (not 0 <= missing_ties < 1, "missing_ties must be a share below 1."),
@@ -164,13 +190,19 @@ def simulate(
     matrices = tuple(make_pair_term(label, nodes, directed, rng) for label in pair_effects)
     if taken := [item.name for item in made_items if item.name in columns]:
         raise ValueError(f"{taken[0]!r} is the name of an item. Give the covariate another name.")
+    if grouping:
+        if grouping.column in columns:
+            raise ValueError(f"{grouping.column!r} holds the groups. Rename the covariate.")
+        columns[str(grouping.column)] = grouping.code
+    code = grouping.code if grouping else None
     empty = sparse.csr_array((nodes, nodes), dtype=bool)
     design = Dataset(
         nodes=pd.RangeIndex(nodes, name="node"),
         items=tuple(FAMILIES[item.family].generator(item)[0] for item in made_items),
         answers=Answers(np.zeros(len(made_items) + 1, int), np.empty(0, int), np.empty(0)),
-        network=Network(empty, empty, directed, terms + matrices) if network else None,
+        network=Network(empty, empty, directed, terms + matrices, code) if network else None,
         covariates=tuple(Covariate(name, columns[name], name) for name in covariate_effects),
+        groups=grouping,
     )
     design = plan.in_design(design, columns)
 
@@ -191,8 +223,16 @@ def simulate(
         tie_effect=[*tie_effects.values(), *pair_effects.values()],
         **draw_item_parameters(design.items, named + dimension, measures, effects, rng),
     )
+    shares = np.array(
+        plan.intraclass + [intraclass * (named + k in measures) for k in range(dimension)]
+    )
     if named:
-        draw = plan.in_draw(draw, design, trait_correlations)
+        draw = plan.in_draw(draw, design, trait_correlations, shares)
+    elif grouping:
+        within = draw.position * np.sqrt(1 - shares)
+        draw = replace(draw, position=within, between_covariance=np.diag(shares)[None])
+    if grouping:
+        draw = with_group_effects(draw, grouping, group_sociality_sd, rng)
 
     complete = _table(design, made_items, draw, columns, rng)
     data = complete.copy()
@@ -200,7 +240,7 @@ def simulate(
         data[item.name] = data[item.name].mask(rng.random(nodes) < missing_answers)
     made = design.network
     if made is not None:
-        made = replace(made, ties=simulate_network(tie_part(draw, named + tie_factors), made, rng))
+        made = replace(made, ties=simulate_ties(tie_part(draw, named + tie_factors), made, rng))
         if missing_ties:
             made, _ = hide_pairs(made, missing_ties, rng)
     return Simulation(
@@ -212,6 +252,7 @@ def simulate(
         missing_ties=_edge_list(made.missing, directed) if made and missing_ties else None,
         tie_covariates=" + ".join(tie_effects) or None,
         pair_covariates={term.label: pd.DataFrame(term.values) for term in matrices} or None,
+        groups=grouping.column if grouping else None,
         complete_data=complete,
         truth=Truth(replace(design, network=made), draw, tie_factors if network else 0),
     )

@@ -1,5 +1,6 @@
 """A simulated dataset, and its true parameters with labels."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,7 +28,11 @@ class Truth:
     dimension : int, the number of unnamed factors
     position, loading : DataFrame, one column a trait or factor
     factor_correlations : DataFrame, those of the population
-    homophily : Series by trait and factor, the correlation across the observed ties; or None
+    homophily : Series by trait and factor, the correlation across the observed ties of the scores
+        less their group's sample mean; or None
+    group_mean : DataFrame, group by trait and factor, a part of ``position``; None without groups
+    intraclass : Series by trait and factor, that of the population; None without groups
+    group_sociality : Series by group, a part of ``sociality``; None without groups or a network
     trait_effects : Series by trait and effect
     tie_factors : Index, the factors that enter the ties
     sociality : Series, or a DataFrame of sender and receiver if directed; None without a network
@@ -58,8 +63,17 @@ class Truth:
         terms = [term.label for term in network.terms] if network else []
         self.tie_effect = pd.Series(draw.tie_effect[0], terms, dtype=float)
         self.sociality, self.reciprocity, self.homophily = None, None, None
+        self.group_mean, self.intraclass, self.group_sociality = None, None, None
+        scores = self.position
+        if groups := dataset.groups:
+            self.group_mean = pd.DataFrame(draw.group_mean[0], groups.labels, factors)
+            self.intraclass = pd.Series(draw.between_covariance[0].diagonal(), factors)
+            scores = scores - scores.groupby(groups.code).transform("mean")
+            if network:
+                self.group_sociality = pd.Series(draw.group_sociality[0], groups.labels)
         if network:
-            self.homophily = pd.Series(correlation_across(network.ties, draw.position)[0], factors)
+            likeness = correlation_across(network.ties, scores.to_numpy()[None])
+            self.homophily = pd.Series(likeness[0], factors)
         if network and network.directed:
             self.sociality = pd.DataFrame(sociality, dataset.nodes, ["sender", "receiver"])
             self.reciprocity = draw.reciprocity.item()
@@ -98,13 +112,15 @@ class Truth:
         require_memory(32 * len(nodes) ** 2, "The matrix of logits", "Name the pairs you need.")
         everyone = np.arange(len(nodes))
         logits = block_logits(self.tie_draw, network, everyone, everyone)[0][0]
-        np.fill_diagonal(logits, np.nan)
+        logits[~network.pairs.contains(everyone[:, None], everyone)] = np.nan
         return pd.DataFrame(logits, nodes, nodes)
 
 
 def tie_part(draw: Draws, count: int) -> Draws:
     """``draw`` with only its first ``count`` positions."""
-    return replace(draw, position=draw.position[..., :count])
+    return replace(
+        draw, position=draw.position[..., :count], group_mean=draw.group_mean[..., :count]
+    )
 
 
 def _correlations(dataset: Dataset, draw: Draws) -> np.ndarray:
@@ -143,6 +159,7 @@ class Simulation:
     missing_ties: pd.DataFrame | None
     tie_covariates: str | None
     pair_covariates: dict[str, pd.DataFrame] | None
+    groups: Hashable
     complete_data: pd.DataFrame
     truth: Truth
 

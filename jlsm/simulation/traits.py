@@ -16,6 +16,7 @@ from jlsm.simulation.parameters import make_items
 
 @dataclass(frozen=True)
 class _Settings:
+    intraclass: float
     items: int | Mapping[str, int] = 5
     loadings: float | Sequence[float] | None = None
     similarity: float = 0.0
@@ -29,7 +30,9 @@ class _Settings:
 class TraitPlan:
     """The ``traits`` of ``simulate``, checked. Their items follow ``first`` others."""
 
-    def __init__(self, traits: Mapping[str, Mapping[str, Any]], levels: int, first: int) -> None:
+    def __init__(
+        self, traits: Mapping[str, Mapping[str, Any]], levels: int, first: int, intraclass: float
+    ) -> None:
         keys = [setting.name for setting in fields(_Settings)]
         if not isinstance(traits, Mapping) or not all(
             isinstance(given, Mapping) and given.keys() <= set(keys) for given in traits.values()
@@ -38,7 +41,8 @@ class TraitPlan:
                 "traits is a dict such as {'mood': {'items': 5, 'similarity': 0.4}}, in which a "
                 f"trait's keys are among {listing(keys)}."
             )
-        self.settings = [_Settings(**given) for given in traits.values()]
+        self.settings = [_Settings(**{"intraclass": intraclass, **one}) for one in traits.values()]
+        self.intraclass = [one.intraclass for one in self.settings]
         self.regressors = list(dict.fromkeys(x for one in self.settings for x in one.regressors))
         self.items: tuple[Item, ...] = ()
         self.traits: tuple[Trait, ...] = ()
@@ -75,8 +79,12 @@ class TraitPlan:
         regressors = tuple(Covariate(name, columns[name], name) for name in self.regressors)
         return replace(design, traits=self.traits, regressors=regressors)
 
-    def in_draw(self, draw: Draws, design: Dataset, correlations: Any) -> Draws:
-        """``draw``, whose first positions are still standard normal, with the traits' effects."""
+    def in_draw(self, draw: Draws, design: Dataset, correlations: Any, shares: np.ndarray) -> Draws:
+        """``draw``, whose first positions are still standard normal, with the traits' effects.
+
+        ``shares`` of the traits' variances, and of what they leave of the factors', are kept free
+        for the groups' means.
+        """
         count, (nodes, size) = len(self.traits), draw.position.shape[1:]
         correlation = _correlation_matrix(correlations, count)
         slope = np.array(
@@ -90,13 +98,15 @@ class TraitPlan:
         for column, one in zip(spread.T, self.settings, strict=True):
             column[count : count + len(one.couplings)] = one.couplings
         left = np.diag(1 - np.vecdot(spread @ correlation, spread))
-        left[:count, :count] = correlation - explained.T @ explained / nodes
-        if np.linalg.eigvalsh(left)[0] <= 0:
+        left[:count, :count] = correlation
+        between = left * np.sqrt(np.outer(shares, shares))
+        left[:count, :count] -= explained.T @ explained / nodes
+        if np.linalg.eigvalsh(left - between)[0] <= 0:
             raise ValueError(
                 "Traits and factors have variance 1, which leaves no room for these "
-                "trait_correlations, regressors and couplings. Make them smaller."
+                "trait_correlations, regressors, couplings and intraclass. Make them smaller."
             )
-        position = draw.position[0] @ np.linalg.cholesky(left).T
+        position = draw.position[0] @ np.linalg.cholesky(left - between).T
         score = position[:, :count] + explained
         position = np.column_stack([score, position[:, count:] + score @ spread[count:].T])
         left[:count, :count], given_x = 0, spread @ left[:count, :count] @ spread.T
@@ -117,6 +127,9 @@ class TraitPlan:
             "position_mean": -spread @ slope @ x.mean(axis=1),
             "position_covariance": given_x + left,
         }
+        if design.groups:
+            reach = np.hstack([spread, np.eye(size)[:, count:]])
+            parts["between_covariance"] = reach @ between @ reach.T
         return replace(draw, **{name: 1.0 * part[None] for name, part in parts.items()})
 
     def _loadings(self, loading: np.ndarray, design: Dataset) -> np.ndarray:
