@@ -31,6 +31,7 @@ from jlsm.posterior.tables.factors import (
     factor_correlations,
     variance_shares,
 )
+from jlsm.posterior.tables.groups import group_effects
 from jlsm.posterior.tables.items import (
     covariate_effects,
     information,
@@ -172,6 +173,7 @@ class Fit(Posterior):
         ``loadings``.
 
         One row a trait or factor. ``chance`` is the correlation to expect if ties ignored it.
+        With groups, scores are centred within each, and chance is about −1/(group size − 1).
         """
         return homophily(self, self.factor_view(rotation, True, target), interval)
 
@@ -184,6 +186,21 @@ class Fit(Posterior):
         deviations of the trait for one unit of the data. One row a trait and effect.
         """
         return trait_effects(self, interval)
+
+    def group_effects(
+        self, rotation: str | None = None, *, target: Any = None, interval: float = 0.9
+    ) -> pd.DataFrame:
+        """How the groups differ. Take one effect with ``.loc``, as in ``.loc["icc"]``.
+
+        ``icc``, by trait or factor, is the share of its variance that lies between groups, beyond
+        what a trait's regressors explain. ``mean[name]``, by group, is in standard deviations from
+        the mean of everyone, the regressors' part included. Factors that no items measure have
+        neither. ``density``, by group, is the expected share of its pairs that are ties.
+        ``log_odds`` has the change in the log odds of a tie ``per_log_size`` of its group, and
+        their ``sd`` between groups of one size. ``rotation`` and ``target`` are as for
+        ``loadings``.
+        """
+        return group_effects(self, self.factor_view(rotation, True, target), interval)
 
     def factors(
         self, rotation: str | None = None, *, target: Any = None, interval: float | None = None

@@ -1,4 +1,4 @@
-"""The quantities that convergence is judged on. No shift or rotation changes them."""
+"""What convergence is judged on. No shift or rotation changes it, even of a single group."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
 from jlsm.sampler.state.named_traits import named_predictors
 
 # Of each kind, an evenly spread sample stands for the rest.
-PAIRS, ANSWERS, ITEMS = 100, 60, 60
+PAIRS, ANSWERS, ITEMS, GROUPS = 100, 60, 60, 10
 _NODES = 500
 
 Named = Iterator[tuple[str, np.ndarray]]
@@ -24,8 +24,10 @@ def _of_ties(dataset: Dataset, draws: Draws) -> Named:
     tied = np.array(network.ties.nonzero())
     tied = tied[:, evenly(np.arange(tied.shape[1]), PAIRS // 2)]
     rng = np.random.default_rng(0)
-    first = rng.integers(len(nodes), size=PAIRS - tied.shape[1])
-    second = (first + rng.integers(1, len(nodes), size=len(first))) % len(nodes)
+    pairs = network.pairs
+    first = rng.choice(np.flatnonzero(pairs.others), PAIRS - tied.shape[1])
+    size, start = pairs.others[first] + 1, pairs.start[pairs.group[first]]
+    second = pairs.order[start + (pairs.place[first] + rng.integers(1, size)) % size]
     first, second = np.unique(np.hstack([tied, [first, second]]), axis=1)
     logits = pair_logits(draws, network, first, second)[0]
     for source, target, logit in zip(nodes[first], nodes[second], logits.T, strict=True):
@@ -84,13 +86,38 @@ def _of_traits(dataset: Dataset, draws: Draws) -> Named:
         loading = draws.loading[:, model.rows.start, number]
         yield f"loading[{model.item.name}, {names[number]}]", loading
     if network := dataset.network:
+        scores = draws.position[..., : len(names)]
         effects = {
-            "likeness": correlation_across(network.ties, draws.position[..., : len(names)]),
+            "likeness": correlation_across(network.ties, scores, network.group),
             "similarity": draws.similarity,
             "activity" if network.directed else "popularity": draws.popularity[:, 0],
         } | {"popularity": draws.popularity[:, -1]}
         for effect, values in effects.items():
             yield from zip([f"{effect}[{name}]" for name in names], values.T, strict=True)
+
+
+def _of_groups(dataset: Dataset, draws: Draws) -> Named:
+    """Groups' own values are taken from their mean, which trades off against the intercepts."""
+    assert dataset.groups is not None
+    labels, by_group = dataset.groups.labels, {}
+    for number, trait in enumerate(dataset.traits):
+        yield f"icc[{trait.name}]", draws.between_covariance[:, number, number]
+        by_group[f"group mean[{trait.name}, "] = draws.group_mean[..., number]
+    # Whatever the frame, this is what the factors' means add to an item's variance.
+    named = {place for trait in dataset.traits for place in trait.items}
+    models = [model for model in item_models(dataset) if model.number not in named]
+    for model in (models[index] for index in evenly(np.arange(len(models)), GROUPS)):
+        loading = draws.loading[:, model.rows]
+        between = ((loading @ draws.between_covariance) * loading).sum(axis=(1, 2))
+        yield f"variance between groups[{model.item.name}]", between
+    if dataset.network:
+        yield "group sociality sd", np.sqrt(draws.group_sociality_variance[:, 0])
+        yield "size effect", draws.size_effect[:, 0]
+        by_group["group sociality["] = draws.group_sociality
+    for opening, values in by_group.items():
+        centre = values.mean(axis=1)
+        for group in evenly(np.arange(len(labels)), GROUPS):
+            yield f"{opening}{labels[group]}]", values[:, group] - centre
 
 
 def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
@@ -100,5 +127,6 @@ def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
         *(_of_ties(dataset, flat) if dataset.network else ()),
         *(_of_items(dataset, flat) if dataset.items else ()),
         *(_of_traits(dataset, flat) if dataset.traits else ()),
+        *(_of_groups(dataset, flat) if dataset.groups else ()),
     ]
     return {name: values.reshape(draws.dimension.shape) for name, values in named}

@@ -26,6 +26,12 @@ def measured_directions(loadings: np.ndarray) -> tuple[np.ndarray, int]:
     return directions[:, np.lexsort((-excess, ~measured))], int(measured.sum())
 
 
+def measured_columns(loadings: np.ndarray) -> np.ndarray:
+    """Whether the items measure each factor by itself."""
+    columns = range(loadings.shape[-1])
+    return np.array([measured_directions(loadings[..., [column]])[1] for column in columns], bool)
+
+
 def split_space(
     loadings: np.ndarray, directions: np.ndarray, count: int, tie_weights: np.ndarray
 ) -> np.ndarray:

@@ -10,13 +10,19 @@ def trait_names(dataset: Dataset) -> list[str]:
     return [trait.name for trait in dataset.traits]
 
 
-def trait_covariance(dataset: Dataset, draws: Draws) -> np.ndarray:
-    """Each trait's population covariance with each raw column, the regressors' part included."""
-    traits = len(dataset.traits)
+def population_covariance(dataset: Dataset, draws: Draws) -> np.ndarray:
+    """The population's covariance of the raw columns, the regressors' part included."""
+    if not dataset.regressors:
+        return draws.position_covariance
     values = [each.values - each.values.mean() for each in dataset.regressors]
     centred = np.reshape(values, (len(values), len(dataset.nodes)))
     slope, spread = draws.position_slope, centred @ centred.T / len(dataset.nodes)
-    return draws.position_covariance[..., :traits, :] + slope[..., :traits, :] @ spread @ slope.mT
+    return draws.position_covariance + slope @ spread @ slope.mT
+
+
+def trait_covariance(dataset: Dataset, draws: Draws) -> np.ndarray:
+    """The traits' rows of ``population_covariance``."""
+    return population_covariance(dataset, draws)[..., : len(dataset.traits), :].copy()
 
 
 def net_of_traits(

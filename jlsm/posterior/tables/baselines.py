@@ -1,8 +1,11 @@
 """What a trait's likeness across ties is read against: its sum score's, and that of chance."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
+from jlsm.core.blocks import blocks
 from jlsm.families.items import predictor_slices
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import as_numbers
@@ -11,6 +14,8 @@ from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.posterior import Posterior
 
 _SHUFFLES = 1000
+# Each block walks through all the groups, which may be thousands.
+_BLOCKS_AT_ONCE = 8
 
 
 def baselines(fit: Posterior, interval: float = 0.9) -> pd.DataFrame:
@@ -19,21 +24,30 @@ def baselines(fit: Posterior, interval: float = 0.9) -> pd.DataFrame:
     The interval of a well measured trait is narrow, and would often miss chance's mean by luck.
     """
     assert fit.dataset.network is not None
-    ties, traits, rng = fit.dataset.network.ties, fit.dataset.traits, fit.generator(None)
-    scores = joined(fit.draws.position)[..., : len(traits)]
-    scores = scores[np.resize(evenly(np.arange(len(scores)), _SHUFFLES), _SHUFFLES)]
-    shuffled = correlation_across(ties, rng.permuted(scores, axis=1, out=scores))
+    ties, group, traits = fit.dataset.network.ties, fit.dataset.network.group, fit.dataset.traits
+    shuffled = np.vstack([correlation_across(ties, scores, group) for scores in _shuffled(fit)])
     lower, upper = np.quantile(shuffled, [(1 - interval) / 2, (1 + interval) / 2], axis=0)
     plain = []
     for number in range(len(traits)):
         score = _sum_score(fit, number)
         known = np.flatnonzero(~np.isnan(score))
-        among = ties[known][:, known]
-        plain.append(
-            correlation_across(among, score[None, known, None]).item() if among.nnz else np.nan
-        )
+        among, within = ties[known][:, known], None if group is None else group[known]
+        found = correlation_across(among, score[None, known, None], within)
+        plain.append(found.item())
     columns = {"chance_lower": lower, "chance_upper": upper, "sum_score": plain}
     return pd.DataFrame(columns, [trait.name for trait in traits], dtype=float)
+
+
+def _shuffled(fit: Posterior) -> Iterator[np.ndarray]:
+    """Some draws of the traits at a time, each dealt out at random within the groups."""
+    scores = joined(fit.draws.position)[..., : len(fit.dataset.traits)]
+    chosen = np.resize(evenly(np.arange(len(scores)), _SHUFFLES), _SHUFFLES)
+    groups, rng = fit.dataset.pairs.members(), fit.generator(None)
+    for block in blocks(_SHUFFLES, scores[0].size // _BLOCKS_AT_ONCE):
+        some = scores[chosen[block]]
+        for members in groups:
+            some[:, members] = rng.permuted(some[:, members], axis=1)
+        yield some
 
 
 def _sum_score(fit: Posterior, number: int) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
@@ -10,7 +9,7 @@ from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import joined
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe
-from jlsm.posterior.likeness import correlation_across
+from jlsm.posterior.likeness import chance_correlation, correlation_across
 from jlsm.posterior.posterior import Posterior
 
 
@@ -21,23 +20,12 @@ def homophily(fit: Posterior, view: FactorView, interval: float) -> pd.DataFrame
     of_factors = np.empty((len(view.chosen), len(view.factors) - traits))
     for block in blocks(len(view.chosen), position[0].size):
         scores = position[view.chosen[block]] @ view.to_position[block, :, traits:]
-        of_factors[block] = correlation_across(ties, scores)
+        of_factors[block] = correlation_across(ties, scores, fit.dataset.network.group)
     tables = [
         describe(joined(trait_likeness(fit.dataset, fit.draws)), view.factors[:traits], interval),
         describe(of_factors, view.factors[traits:], interval),
     ]
-    return pd.concat(tables).assign(chance=_chance(ties))
-
-
-def _chance(ties: sparse.csr_array) -> float:
-    """The correlation across ties of scores dealt out at random, as a ratio of expectations.
-
-    Nobody is tied to themselves, so it is −1/(n − 1) at equal degrees, and lower with hubs.
-    """
-    ends = np.array([ties.sum(axis=1), ties.sum(axis=0)]) / max(ties.nnz, 1)
-    overlap = ends @ ends.T
-    spread = np.sqrt((1 - overlap.diagonal()).prod())
-    return -overlap[0, 1] / spread if ties.nnz and spread else np.nan
+    return pd.concat(tables).assign(chance=chance_correlation(ties, fit.dataset.pairs.group))
 
 
 def trait_effects(fit: Posterior, interval: float) -> pd.DataFrame:
@@ -89,5 +77,5 @@ def trait_likeness(dataset: Dataset, draws: Draws) -> np.ndarray:
     assert dataset.network is not None
     scores = draws.position[..., : len(dataset.traits)]
     by_draw = scores.reshape(draws.dimension.size, *scores.shape[-2:])
-    likeness = correlation_across(dataset.network.ties, by_draw)
+    likeness = correlation_across(dataset.network.ties, by_draw, dataset.network.group)
     return likeness.reshape(*draws.dimension.shape, len(dataset.traits))
