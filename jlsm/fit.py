@@ -344,7 +344,8 @@ class Fit(Posterior):
         """The posterior mean probability of ties.
 
         A matrix with senders in rows and NaN on the diagonal, or one value for each of ``pairs``,
-        an edge list of node ids.
+        an edge list of node ids. With groups there is no matrix, but a Series of the pairs within
+        groups by ``source`` and ``target``, in which an undirected pair comes once.
 
         For an unobserved pair this is the probability that it is a tie, and for an observed one
         that it would be in a replication. If a directed tie is unobserved and the way back is

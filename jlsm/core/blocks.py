@@ -14,6 +14,14 @@ def blocks(count: int, entries_each: int) -> Iterator[slice]:
         yield slice(start, min(start + size, count))
 
 
+def uneven_blocks(entries: np.ndarray) -> Iterator[slice]:
+    """As ``blocks``, for things that each take their own number of ``entries``."""
+    before, start = np.append(0, entries.cumsum()), 0
+    while start < len(entries):
+        fitting = int(before.searchsorted(before[start] + BLOCK_ENTRIES, side="right")) - 1
+        yield slice(start, start := max(start + 1, fitting))
+
+
 def side_by_side(parts: Iterable[np.ndarray], shape: tuple, dtype: type = float) -> np.ndarray:
     """Blocks joined along their last axis as they are made, so that none is held twice."""
     result, done = np.empty(shape, dtype), 0

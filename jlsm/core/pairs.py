@@ -6,7 +6,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from jlsm.core.blocks import blocks
+from jlsm.core.blocks import blocks, uneven_blocks
 
 
 class PairSet:
@@ -46,6 +46,17 @@ class PairSet:
         for members in self.members():
             for rows in blocks(len(members), len(members) * entries_each):
                 yield members[rows], members
+
+    def row_blocks(self, entries_each: int = 1) -> Iterator[np.ndarray]:
+        """Some nodes at a time, group after group. Small groups share a block."""
+        for rows in uneven_blocks(self.sizes.repeat(self.sizes) * entries_each):
+            yield self.order[rows]
+
+    def later(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pairs of each of these nodes with the later members of its group."""
+        counts = self.others[rows] - self.place[rows]
+        shift = self.start[self.group[rows] + 1] - counts.cumsum()
+        return rows.repeat(counts), self.order[np.arange(counts.sum()) + shift.repeat(counts)]
 
     def sample(self, about: int) -> tuple[np.ndarray, np.ndarray]:
         """Ordered pairs among evenly spread nodes of every group: all, or ``about`` this many."""

@@ -130,6 +130,9 @@ def _difference(one: Dataset, other: Dataset, observations: str) -> str | None:
         ours, their = network_of(one), network_of(other)
         if ours.directed != their.directed:
             return "only one has directed ties"
+        groups = (pd.factorize(code)[0] for code in (ours.pairs.group, their.pairs.group[place]))
+        if not np.array_equal(*groups):
+            return "their groups differ, and so do the pairs that could be tied"
         for a, b in (ours.ties, their.ties), (ours.missing, their.missing):
             if (a != b[place][:, place]).nnz:
                 return "their ties, or their missing pairs, differ"

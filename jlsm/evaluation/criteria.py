@@ -63,13 +63,21 @@ def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
     # Positions lose a shift, and factors a rotation. With no ties they lose any invertible map and
     # their regression on the traits. A trait loses its scale, or trades it for its similarity.
     count = (nodes - 1) * (traits + factors)
-    count -= (
-        factors * (factors - 1) // 2 if "ties" in parts else factors * (factors + traits) + traits
-    )
-    if "ties" in parts and dataset.network is not None:
-        # Directed: senders and receivers, less a constant that can pass between them, plus
-        # reciprocity.
-        count += nodes * (2 if dataset.network.directed else 1) + len(dataset.network.terms)
+    if "ties" not in parts:
+        count -= factors * (factors + traits) + traits
+    elif "answers" in parts and unnamed:
+        count -= factors * (factors - 1) // 2
+    else:
+        # No item holds the groups in one frame, so each loses a shift and a rotation of its own.
+        others = dataset.pairs.sizes - 1
+        rank = np.minimum(factors, others)
+        count = (nodes - 1) * traits + int((rank * others - rank * (rank - 1) // 2).sum())
+    if "ties" in parts and (network := dataset.network):
+        # Directed: senders and receivers, less a constant that can pass between them in each
+        # group, plus reciprocity. The socialities absorb a group's density, and its means in ties.
+        sizes = dataset.pairs.sizes[dataset.pairs.sizes > 1]
+        count += int((2 * sizes - 1).sum() + 1 if network.directed else sizes.sum())
+        count += len(network.terms)
     if "answers" in parts:
         count += named.shape[1] * (1 + len(dataset.covariates))
         count += int(named.sum()) + unnamed * (traits + factors)

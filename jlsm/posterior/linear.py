@@ -123,7 +123,7 @@ def pair_logits(draws: Draws, network: Network, first: np.ndarray, second: np.nd
         products = (own @ others.mT).reshape(len(own), -1)
         closeness = products.take(row * len(columns) + column, axis=1)
     else:
-        closeness = np.einsum("dpf,dpf->dp", own[:, row], others[:, column])
+        closeness = np.einsum("dpf,dpf->dp", own.take(row, axis=1), others.take(column, axis=1))
     return _add_effects(closeness, draws, network, first, second)
 
 
@@ -136,12 +136,17 @@ def _distinct(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _add_effects(
     closeness: np.ndarray, draws: Draws, network: Network, first: np.ndarray, second: np.ndarray
 ) -> Logits:
-    sociality = draws.sociality.astype(closeness.dtype, copy=False)
     by_draw = (-1,) + (1,) * first.ndim
 
+    def sociality(nodes: np.ndarray, role: int) -> np.ndarray:
+        # ``take`` on one role would first copy that of every node.
+        roles = draws.sociality.shape[-1]
+        flat = draws.sociality.reshape(len(closeness), -1)
+        return flat.take(nodes * roles + role % roles, axis=1).astype(closeness.dtype, copy=False)
+
     def logit(sender: np.ndarray, receiver: np.ndarray) -> np.ndarray:
-        total = closeness + sociality[..., 0].take(sender, axis=1)
-        total += sociality[..., -1].take(receiver, axis=1)
+        total = closeness + sociality(sender, 0)
+        total += sociality(receiver, -1)
         for term, effect in zip(network.terms, draws.tie_effect.T, strict=True):
             total += effect.reshape(by_draw) * term_values(term, sender, receiver)
         return total

@@ -1,5 +1,7 @@
 """Posterior means of tie probabilities, expected answers and category probabilities."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from jlsm.core.blocks import blocks
@@ -36,18 +38,12 @@ def tie_probabilities(
     return result
 
 
-def tie_probability_matrix(draws: Draws, network: Network) -> np.ndarray:
-    """``tie_probabilities`` of all pairs, with NaN on the diagonal."""
-    nodes = np.arange(network.ties.shape[0])
-    matrix = np.full(network.ties.shape, np.nan)
-    wanted = np.not_equal if network.directed else np.less
-    for rows in blocks(len(nodes), len(nodes)):
-        first, second = np.nonzero(wanted(nodes[rows, None], nodes))
-        first = first + rows.start
-        matrix[first, second] = tie_probabilities(draws, network, first, second)
-        if not network.directed:
-            matrix[second, first] = matrix[first, second]
-    return matrix
+def all_tie_probabilities(draws: Draws, network: Network) -> Iterator[tuple[np.ndarray, ...]]:
+    """Blocks of senders, receivers and ``tie_probabilities``. An undirected pair comes once."""
+    for rows in network.pairs.row_blocks():
+        pairs = network.pairs.later(rows)
+        for first, second in (pairs, pairs[::-1])[: 1 + network.directed]:
+            yield first, second, tie_probabilities(draws, network, first, second)
 
 
 def expected_answers(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray | None:

@@ -67,14 +67,13 @@ def count_nominations(network: Network) -> int:
 def observed_pairs(network: Network, entries_each: int = 1) -> Iterator[ObservedPairs]:
     """Blocks of observed pairs by group and row, each taking ``entries_each`` array entries."""
     back = network.ties.T.tocsr(), network.missing.T.tocsr()
-    for rows, members in network.pairs.rectangles(entries_each):
+    for rows in network.pairs.row_blocks(entries_each):
         tie = _dense(network.ties, network.missing, rows, network.pairs)
         reverse = _dense(*back, rows, network.pairs) if network.directed else tie
-        kept = (members > rows[:, None]) & ~(np.isnan(tie) & np.isnan(reverse))
-        first, second = np.nonzero(kept)
-        if len(first):
+        if (kept := ~(np.isnan(tie) & np.isnan(reverse))).any():
+            first, second = network.pairs.later(rows)
             yield ObservedPairs(
-                rows[first], members[second], tie[kept], reverse[kept] if network.directed else None
+                first[kept], second[kept], tie[kept], reverse[kept] if network.directed else None
             )
 
 
@@ -120,9 +119,11 @@ def item_names(dataset: Dataset) -> pd.Index:
 def _dense(
     ties: sparse.csr_array, missing: sparse.csr_array, rows: np.ndarray, pairs: PairSet
 ) -> np.ndarray:
-    """From these nodes of one group to all its members: 1, 0, or NaN if unobserved."""
-    cells = np.zeros((len(rows), pairs.others[rows[0]] + 1), np.float32)
+    """From the first to the second of ``pairs.later(rows)``: 1, 0, or NaN if unobserved."""
+    ends = (pairs.others[rows] - pairs.place[rows]).cumsum()
+    cells = np.zeros(ends[-1], np.float32)
     for matrix, value in ((ties, 1), (missing, np.nan)):
         row, column = matrix[rows].nonzero()
-        cells[row, pairs.place[column]] = value
+        cell = ends[row] - 1 - pairs.others[column] + pairs.place[column]
+        cells[cell[column > rows[row]]] = value
     return cells

@@ -9,35 +9,66 @@ import pandas as pd
 from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.memory import require_memory
 from jlsm.inputs.answers.completing import fill_table
+from jlsm.inputs.labels import listing
+from jlsm.inputs.networks.nominations import pair_labels
 from jlsm.inputs.networks.pair_lists import read_pairs
 from jlsm.posterior.intervals import label_index, level_index
 from jlsm.posterior.linear import ItemModel, item_models
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.expectations import (
+    all_tie_probabilities,
     enough_draws,
     expected_answers,
     level_probabilities,
     tie_probabilities,
-    tie_probability_matrix,
 )
 from jlsm.posterior.prediction.observations import network_of
 from jlsm.posterior.prediction.replicates import simulate_answers
 
 
+_LIST_PAIRS = "List the pairs you need in pairs=."
+
+
 def predict_ties(fit: Posterior, pairs: Any) -> pd.DataFrame | pd.Series:
-    network, nodes = network_of(fit.dataset), fit.dataset.nodes
+    network, nodes, groups = network_of(fit.dataset), fit.dataset.nodes, fit.dataset.groups
     if pairs is None:
-        what = f"The probabilities of all pairs of {len(nodes):,} nodes"
-        require_memory(8 * len(nodes) ** 2, what, "List the pairs you need in pairs=.")
-        matrix = tie_probability_matrix(enough_draws(fit, len(nodes) ** 2), network)
-        return pd.DataFrame(matrix, nodes, nodes, copy=False)
+        return _within_groups(fit) if groups else _tie_matrix(fit)
     first, second = read_pairs(fit.dataset, pairs)
+    if groups and (across := ~network.pairs.contains(first, second)).any():
+        named = listing(pair_labels(nodes, np.array([first, second])[:, across]), most=3)
+        raise ValueError(
+            f"pairs joins nodes that differ in {groups.column!r}: {named}. The model has ties only "
+            "within groups, so remove those pairs."
+        )
     ends = [nodes.to_flat_index()[end] for end in (first, second)]
     return pd.Series(
         tie_probabilities(enough_draws(fit, len(first)), network, first, second),
         pd.MultiIndex.from_arrays(ends, names=["source", "target"]),
         name="probability",
     )
+
+
+def _tie_matrix(fit: Posterior) -> pd.DataFrame:
+    network, nodes = network_of(fit.dataset), fit.dataset.nodes
+    what = f"The probabilities of all pairs of {len(nodes):,} nodes"
+    require_memory(8 * len(nodes) ** 2, what, _LIST_PAIRS)
+    matrix, draws = np.full(network.ties.shape, np.nan), enough_draws(fit, len(nodes) ** 2)
+    for first, second, probability in all_tie_probabilities(draws, network):
+        matrix[first, second] = probability
+        if not network.directed:
+            matrix[second, first] = probability
+    return pd.DataFrame(matrix, nodes, nodes, copy=False)
+
+
+def _within_groups(fit: Posterior) -> pd.Series:
+    network, nodes = network_of(fit.dataset), fit.dataset.nodes.to_flat_index()
+    count = network.pairs.count * (1 + network.directed)
+    require_memory(56 * count, f"The probabilities of {count:,} pairs within groups", _LIST_PAIRS)
+    found = all_tie_probabilities(enough_draws(fit, count), network)
+    first, second, probability = map(np.concatenate, zip(*found, strict=True))
+    order = np.lexsort((second, first))
+    index = pd.MultiIndex([nodes, nodes], [first[order], second[order]], names=["source", "target"])
+    return pd.Series(probability[order], index, name="probability")
 
 
 def predict_attributes(fit: Posterior, items: Sequence[Hashable] | None) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from jlsm.core.blocks import blocks, side_by_side
+from jlsm.core.blocks import side_by_side
 from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
@@ -61,14 +61,13 @@ def simulate_answers(
 
 def simulate_network(draw: Draws, network: Network, rng: np.random.Generator) -> sparse.csr_array:
     """The ties of a single draw, with none where ``network`` is unobserved."""
-    nodes = np.arange(network.ties.shape[0])
     found = []
-    for rows in blocks(len(nodes), 4 * len(nodes)):
-        later = nodes[rows.start :]
-        logit, back, reciprocity = block_logits(draw, network, nodes[rows], later)
+    for rows, members in network.pairs.rectangles(4):
+        later = members[members >= rows[0]]
+        logit, back, reciprocity = block_logits(draw, network, rows, later)
         tie, reverse = simulate_pairs(logit, rng, back, reciprocity)
-        found.append(np.array(np.triu(tie[0], 1).nonzero()) + rows.start)
+        found.append(later[np.array(np.triu(tie[0], 1).nonzero())])
         if network.directed:
-            found.append(np.array(np.triu(reverse[0], 1).nonzero())[::-1] + rows.start)
+            found.append(later[np.array(np.triu(reverse[0], 1).nonzero())[::-1]])
     first, second = np.concatenate(found, axis=1)
     return boolean_matrix(first, second, network) > network.missing
