@@ -440,6 +440,7 @@ class Fit(Posterior):
         It checks the named ``items``, or else up to the 200 most answered, against at least 200
         ``replicates``. A model that is right raises any flag at all in at most about one dataset in
         twenty. Print the result, or read its ``summary``, ``flagged``, ``passed`` and ``table``.
+        With groups, it checks each one's ties and item means too, and names those that fit badly.
         """
         return run_checks(self, items, replicates, seed)
 
@@ -459,7 +460,8 @@ class Fit(Posterior):
         Returns
         -------
         ``mean``, ``sd``, ``lower`` and ``upper`` of ``SRMR`` and, if the items are all Gaussian, of
-        ``RMSEA`` and ``CFI``. RMSEA is NaN for a model with under two degrees of freedom.
+        ``RMSEA`` and ``CFI``. RMSEA is NaN for a model with under two degrees of freedom. With
+        groups there is only SRMR, of the total correlations.
         """
         return fit_indices(self, items, interval)
 

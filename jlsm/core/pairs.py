@@ -38,12 +38,15 @@ class PairSet:
         """The nodes of each group, in rising order."""
         return np.split(self.order, self.start[1:-1])
 
+    def members_of(self, group: int | np.integer) -> np.ndarray:
+        return self.order[self.start[group] : self.start[group + 1]]
+
     def contains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return (self.group[first] == self.group[second]) & (first != second)
 
     def rectangles(self, entries_each: int = 1) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Some nodes of one group at a time, each time with all the nodes of that group."""
-        for members in self.members():
+        for members in map(self.members_of, np.flatnonzero(self.sizes)):
             for rows in blocks(len(members), len(members) * entries_each):
                 yield members[rows], members
 

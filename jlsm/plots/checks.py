@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from jlsm.plots import style
+from jlsm.posterior.checks.group_statistics import ANSWERS_BY_GROUP, TIES_BY_GROUP
 from jlsm.posterior.checks.result import Checks
 from jlsm.posterior.posterior import Posterior
 
@@ -20,6 +21,7 @@ _MEASURES = {
     "item fit": "Root mean square residual",
     "residual dependence": "Residual correlation",
     "likeness of friends": "Moran's I",
+    **dict.fromkeys([TIES_BY_GROUP, ANSWERS_BY_GROUP], "Distance from the replicates (z)"),
 }
 
 
@@ -36,6 +38,8 @@ def draw_checks(fit: Posterior, new_figure: style.NewFigure, checks: Checks) -> 
         for ax, row in zip(style.panels(parts[0], len(singles), 4), singles.index, strict=True):
             _draw_single(ax, table.loc[row], checks.replicated[:, row])
     for ax, (name, rows) in zip(style.panels(parts[-1], len(groups), 2), groups, strict=True):
+        if name in (TIES_BY_GROUP, ANSWERS_BY_GROUP):
+            rows = _standardised(rows, checks.spread[rows.index])
         (_draw_distribution if name in _DISTRIBUTIONS else _draw_furthest)(ax, str(name), rows)
     style.footnote(
         figure,
@@ -43,6 +47,13 @@ def draw_checks(fit: Posterior, new_figure: style.NewFigure, checks: Checks) -> 
         "Red: the data, flagged after allowing for the number of statistics.",
     )
     return figure
+
+
+def _standardised(rows: pd.DataFrame, spread: np.ndarray) -> pd.DataFrame:
+    """Statistics of different units on the scale of z, each named by its group."""
+    ends = {end: rows["z"] + (rows[end] - rows["observed"]) / spread for end in ("lower", "upper")}
+    named = rows["statistic"].str.rpartition(": ")
+    return rows.assign(**ends, observed=rows["z"], item=named[0], other=named[2])
 
 
 def _draw_single(ax: Axes, row: pd.Series, replicated: np.ndarray) -> None:

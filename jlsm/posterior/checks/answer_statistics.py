@@ -59,6 +59,7 @@ class AnswerStatistics:
             keys = _sum_score_keys(dataset, models, loadings)
             self._keys = np.array([*keys.values()], np.float32).reshape(len(keys), len(names))
             self._scored = (np.abs(self._keys) @ self._seen > 0).astype(np.float32)
+            self._group = dataset.network.group
             self.labels += [("likeness of friends", name, name, "") for name in [*names, *keys]]
 
     @property
@@ -108,7 +109,17 @@ class AnswerStatistics:
         return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
 
     def _likeness(self, score: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
-        """Moran's I of each row and sum score, over the ties whose two ends answered."""
+        """Moran's I of each row and sum score, over the ties whose two ends answered.
+
+        With groups, it is that of the distances from the group's mean.
+        """
+        if self._group is not None:
+            totals, counts = (
+                np.array([np.bincount(self._group, row) for row in part], np.float32)
+                for part in (score, self._seen)
+            )
+            score = score - self._seen * (totals / counts.clip(1)).take(self._group, axis=1)
+            score = _unit_scale(score) * np.sqrt(self._seen.mean(axis=1, keepdims=True))
         weights, sums = ties.astype(np.float32), self._keys @ score
         sums = _unit_scale(sums) * np.sqrt(self._scored.mean(axis=1, keepdims=True))
         score, seen = np.vstack([score, sums]), np.vstack([self._seen, self._scored])

@@ -58,7 +58,14 @@ def fit_indices(posterior: Posterior, items: Any, interval: float) -> pd.DataFra
     moments = _implied_moments(dataset, draws, models, design)
     indices = {"SRMR": _srmr(models, answers, design, *moments)}
     if all(model.family.link == "identity" for model in named):
-        indices |= _likelihood_indices(NormalAnswers(answers, design), *moments)
+        if dataset.groups:
+            warnings.warn(
+                "RMSEA and CFI are left out: they take people to be independent, and those who "
+                f"share a {dataset.groups.column!r} are not. SRMR is of the total correlations.",
+                stacklevel=3,
+            )
+        else:
+            indices |= _likelihood_indices(NormalAnswers(answers, design), *moments)
     return describe(np.column_stack([*indices.values()]), pd.Index(indices, name="index"), interval)
 
 

@@ -1,90 +1,128 @@
-"""Summaries of a network's shape, for posterior predictive checks.
-
-Sets of nodes are rows of bits, so that exact counts stay cheap in dense and in large networks.
-"""
+"""Summaries of a network's shape, whole and by group, for posterior predictive checks."""
 
 import numpy as np
 from scipy import sparse
 
-from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Network
 from jlsm.posterior.checks.bins import Bins
-
-_LONGEST_PATH = 6
+from jlsm.posterior.checks.paths import LONGEST_PATH, bundles, count_geodesics, shared_partners
 
 
 class NetworkStatistics:
-    """Computes the same named statistics for the observed ties and for each replicate."""
+    """Computes the same named statistics for the observed ties and for each replicate.
+
+    Attributes
+    ----------
+    steps : (statistic, group), about how far one tie moves each; NaN if no pair was observed
+    names : those of the statistics of groups
+    """
 
     def __init__(self, network: Network) -> None:
-        self._directed, self._missing = network.directed, network.missing
-        others = network.ties.shape[0] - 1
-        self._senders, self._receivers = (network.missing.sum(axis=k) < others for k in (1, 0))
-        self._bins = Bins.at_quantiles(shared_partners(network.ties), np.linspace(0.1, 0.9, 9))
+        self._network, self._pairs = network, network.pairs
+        self._bundles, self._missing_back = bundles(self._pairs), network.missing.T.tocsr()
+        self._missing = [_among(network.missing, nodes) for nodes in self._bundles]
+        self._askable, askers = (self._pairs.others - network.missing.sum(axis=k) for k in (1, 0))
+        self._senders, self._receivers = self._askable > 0, askers > 0
+        counts = self._count(network.ties)
+        self._bins = Bins.at_quantiles(counts["partners"], np.linspace(0.1, 0.9, 9))
+        of_groups, has_pairs = self._of_groups(counts), self._by_group(self._askable) > 0
+        self.names = list(of_groups)
+        self.steps = np.where(has_pairs, [step for _, step in of_groups.values()], np.nan)
 
-    def __call__(self, ties: sparse.csr_array) -> dict[tuple[str, str], float]:
-        """The value of each (check, statistic)."""
-        nodes = ties.shape[0]
+    def __call__(self, ties: sparse.csr_array) -> tuple[dict[tuple[str, str], float], np.ndarray]:
+        """The value of each (check, statistic), and the (statistic, group) values of any groups."""
+        counts = self._count(ties)
+        of_groups = self._of_groups(counts) if self._network.group is not None else {}
+        return self._of_all(counts), np.array([value for value, _ in of_groups.values()])
+
+    def _by_group(self, of_nodes: np.ndarray) -> np.ndarray:
+        return np.bincount(self._pairs.group, of_nodes)
+
+    def _count(self, ties: sparse.csr_array) -> dict[str, np.ndarray]:
+        """What the statistics are made of: by node, by tie, by length of path, or else by group."""
         sent, received = ties.sum(axis=1), ties.sum(axis=0)
-        mutual = ties.multiply(ties.T).nnz if self._directed else ties.nnz
-        partners = shared_partners(ties)
-        values = {("degrees", "mean degree"): sent[self._senders].mean()}
-        if self._directed:
-            values["degrees", "sd of out-degree"] = sent[self._senders].std()
-            values["degrees", "sd of in-degree"] = received[self._receivers].std()
-        else:
-            values["degrees", "sd of degree"] = sent[self._senders].std()
-        isolated = (sent + received == 0)[self._senders | self._receivers]
+        mutual, returnable = sent, sent
+        if self._network.directed:
+            mutual = ties.multiply(ties.T).sum(axis=1)
+            returnable = sent - ties.multiply(self._missing_back).sum(axis=1)
+        closed, unseen = np.zeros((2, len(sent)))
+        partners, geodesics = [], []
+        for nodes, missing in zip(self._bundles, self._missing, strict=True):
+            own, place = _among(ties, nodes), self._pairs.place[nodes]
+            partners.append(shared_partners(own, own, place))
+            closed[nodes] = _row_sums(own, partners[-1])
+            unseen[nodes] = _row_sums(missing, shared_partners(own, missing, place))
+            geodesics.append(count_geodesics(own, place))
+        two_paths = self._by_group(sent * received - mutual)
+        return {
+            "sent": sent,
+            "received": received,
+            "partners": np.concatenate(partners),
+            "geodesics": np.sum(geodesics, axis=0),
+            "ties": self._by_group(sent),
+            "mutual": self._by_group(mutual),
+            "returnable": self._by_group(returnable),
+            "two-paths": two_paths,
+            "closed": self._by_group(closed),
+            "closable": two_paths - self._by_group(unseen),
+        }
+
+    def _degrees(self, counts: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each kind of degree, with the nodes that have one."""
+        sent, received = (counts["sent"], self._senders), (counts["received"], self._receivers)
+        if self._network.directed:
+            return {"sd of out-degree": sent, "sd of in-degree": received}
+        return {"sd of degree": sent}
+
+    def _of_all(self, counts: dict[str, np.ndarray]) -> dict[tuple[str, str], float]:
+        def share(part: str, whole: str) -> float:
+            return counts[part].sum() / max(1, counts[whole].sum())
+
+        values = {("degrees", "mean degree"): counts["sent"][self._senders].mean()}
+        for name, (degree, counted) in self._degrees(counts).items():
+            values["degrees", name] = degree[counted].std()
+        isolated = (counts["sent"] + counts["received"] == 0)[self._senders | self._receivers]
         values["degrees", "share of isolates"] = isolated.mean()
-        if self._directed:
-            returnable = ties.nnz - ties.multiply(self._missing.T).nnz
-            values["reciprocity", "share of ties returned"] = mutual / max(1, returnable)
-        two_paths, closed = max(1.0, float(sent @ received - mutual)), float(partners.sum())
-        closable = two_paths - shared_partners(ties, self._missing).sum()
-        values["transitivity", "share of two-paths closed"] = closed / max(1, closable)
-        # Dividing by the share under random ties with these degrees removes the density's noise.
-        values["transitivity", "closure relative to chance"] = closed * (ties.nnz / two_paths) ** 3
-        for label, share in zip(self._bins.labels, self._bins.shares(partners), strict=True):
-            values["shared partners", label] = share
-        for length, count in enumerate(count_geodesics(ties), start=1):
-            label = str(length) if length <= _LONGEST_PATH else f"> {_LONGEST_PATH} or no path"
-            values["geodesics", label] = count / (nodes * (nodes - 1))
+        if self._network.directed:
+            values["reciprocity", "share of ties returned"] = share("mutual", "returnable")
+        values["transitivity", "share of two-paths closed"] = share("closed", "closable")
+        # Dividing by the count under random ties with these degrees removes the density's noise.
+        chance = np.sum((counts["two-paths"] / counts["ties"].clip(1)) ** 3)
+        values["transitivity", "closure relative to chance"] = counts["closed"].sum() / (
+            chance or 1
+        )
+        shares = self._bins.shares(counts["partners"])
+        for label, part in zip(self._bins.labels, shares, strict=True):
+            values["shared partners", label] = part
+        pairs = 2 * self._pairs.count
+        for length, count in enumerate(
+            [*counts["geodesics"], pairs - counts["geodesics"].sum()], 1
+        ):
+            label = str(length) if length <= LONGEST_PATH else f"> {LONGEST_PATH} or no path"
+            values["geodesics", label] = count / pairs
         return values
 
+    def _of_groups(self, counts: dict[str, np.ndarray]) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        """Each statistic's values and steps."""
 
-def shared_partners(ties: sparse.csr_array, pairs: sparse.csr_array | None = None) -> np.ndarray:
-    """For each tie, or each of ``pairs``, from i to k: how many j have ties i → j and j → k."""
-    sender, receiver = (ties if pairs is None else pairs).nonzero()
-    counts = np.zeros(len(sender), dtype=np.int64)
-    if not len(counts):
-        return counts
-    source, target = (sender, receiver) if pairs is None else ties.nonzero()
-    sent, received = _bits(source, target, ties), _bits(target, source, ties)
-    for outgoing, incoming in zip(sent, received, strict=True):
-        counts += np.bitwise_count(outgoing.take(sender) & incoming.take(receiver))
-    return counts
+        def share(part: np.ndarray, whole: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray]:
+            return part / whole.clip(1), step / whole.clip(1)
 
-
-def count_geodesics(ties: sparse.csr_array) -> np.ndarray:
-    """The ordered pairs whose shortest path has length 1, 2, ..., and last all the others."""
-    nodes, ties = ties.shape[0], ties.astype(bool)
-    ties.eliminate_zeros()
-    senders = np.flatnonzero(np.diff(ties.indptr))
-    within = np.zeros(_LONGEST_PATH, dtype=np.int64)
-    themselves = _bits(np.arange(nodes), np.arange(nodes), ties)
-    for words in blocks(len(themselves), ties.nnz):
-        reached = themselves[words]
-        for step in range(_LONGEST_PATH):
-            onward = reached.take(ties.indices, axis=1)
-            reached[:, senders] |= np.bitwise_or.reduceat(onward, ties.indptr[senders], axis=1)
-            within[step] += np.bitwise_count(reached).sum(dtype=np.int64)
-    return np.diff(within, prepend=nodes, append=nodes**2)
+        directed = self._network.directed
+        found = {"density": share(counts["ties"], self._by_group(self._askable), 2 - directed)}
+        for name, (degree, counted) in self._degrees(counts).items():
+            size, total, squares = (self._by_group(counted * degree**n) for n in range(3))
+            found[name] = share(np.sqrt(size * squares - total**2), size, 2)
+        if directed:
+            found["ties returned"] = share(counts["mutual"], counts["returnable"], 2)
+        found["two-paths closed"] = share(counts["closed"], counts["closable"], 6)
+        return found
 
 
-def _bits(owner: np.ndarray, member: np.ndarray, ties: sparse.csr_array) -> np.ndarray:
-    """Each node's set of members, shaped (64-bit word, node)."""
-    nodes = ties.shape[0]
-    bits = np.zeros((-(-nodes // 64), nodes), dtype=np.uint64)
-    place = member.astype(np.int64) // 64 * nodes + owner
-    np.add.at(bits.ravel(), place, np.uint64(1) << (member % 64).astype(np.uint64))
-    return bits
+def _among(matrix: sparse.csr_array, nodes: np.ndarray) -> sparse.csr_array:
+    return matrix if len(nodes) == matrix.shape[0] else matrix[nodes][:, nodes]
+
+
+def _row_sums(matrix: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """The sum in each row of ``values``, which has one for each entry."""
+    return np.diff(np.append(0, values.cumsum())[matrix.indptr])

@@ -10,16 +10,19 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.memory import require_memory
 from jlsm.posterior.checks.answer_statistics import AnswerStatistics
+from jlsm.posterior.checks.group_statistics import TIES_BY_GROUP, GroupStatistics, ItemMeans
 from jlsm.posterior.checks.network_statistics import NetworkStatistics
-from jlsm.posterior.checks.result import FEWEST_REPLICATES, Checks
+from jlsm.posterior.checks.result import FEWEST_REPLICATES, LEVEL, Checks
 from jlsm.posterior.linear import ItemModel, item_models
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
+from jlsm.posterior.prediction.replicates import simulate_answers
+from jlsm.posterior.prediction.sparse_replicates import replicate_networks
 
 # Pairs of items grow with the square of this.
 _MOST_ITEMS = 200
 # Each block loops over the items in Python, which costs more than leaving the cache does.
 _LARGER_BLOCKS = 8
+_COLUMNS = ["check", "statistic", "item", "other"]
 
 
 def run_checks(
@@ -29,46 +32,63 @@ def run_checks(
     require_whole("replicates", replicates, FEWEST_REPLICATES)
     dataset, network, rng = posterior.dataset, posterior.dataset.network, posterior.generator(seed)
     models, notes = _chosen_items(dataset, items)
-    labels: list[tuple[str, str, str, str]] = []
+    # By part: the labels, and the observed values.
+    labels: dict[str, pd.DataFrame] = {}
+    observed: dict[str, np.ndarray] = {}
     entries_each = 0
     if network is not None:
         of_network = NetworkStatistics(network)
-        network_values = of_network(network.ties)
-        labels += [(*label, "", "") for label in network_values]
+        overall, by_group = of_network(network.ties)
+        labels["ties"] = pd.DataFrame([(*label, "", "") for label in overall], columns=_COLUMNS)
+        observed["ties"] = np.array([*overall.values()])
         entries_each += network.ties.nnz + len(dataset.nodes)
-    split = len(labels)
+        if dataset.groups:
+            of_groups = GroupStatistics(dataset, TIES_BY_GROUP, of_network.names, of_network.steps)
+            labels["groups"], observed["groups"] = of_groups.labels, of_groups.select(by_group)
+            notes += of_groups.notes
     if models:
         loadings = posterior.draws.loading[..., : len(dataset.traits)].mean(axis=(0, 1))
         of_answers = AnswerStatistics(dataset, models, loadings)
-        labels += of_answers.labels
+        real = [values[None] for _, values in of_answers.answered]
+        labels["answers"] = pd.DataFrame(of_answers.labels, columns=_COLUMNS)
+        observed["answers"] = np.zeros(len(of_answers.labels))
         entries_each += of_answers.entries_each
+        if dataset.groups:
+            means = ItemMeans(dataset, models)
+            labels["means"], observed["means"] = means.labels, means(real)[0]
+            notes += means.notes
+    names = pd.concat(labels.values(), ignore_index=True)
+    # With fewer replicates, no check could raise a flag.
+    require_whole("replicates", replicates, round(names["check"].nunique() / LEVEL))
     require_memory(
-        32 * replicates * len(labels),
-        f"{replicates:,} replicates of {len(labels):,} statistics",
+        32 * replicates * len(names),
+        f"{replicates:,} replicates of {len(names):,} statistics",
         "Name fewer items in items=, or ask for fewer replicates.",
     )
 
-    observed, replicated = np.zeros(len(labels)), np.empty((replicates, len(labels)))
+    replicated = np.empty((replicates, len(names)))
+    ends = np.cumsum([len(part) for part in labels.values()])
+    columns = dict(zip(labels, np.split(replicated, ends[:-1], axis=1), strict=True))
     chosen = np.arange(replicates) * posterior.draws.dimension.size // replicates
     for part in blocks(replicates, entries_each // _LARGER_BLOCKS):
         draws = posterior.take(chosen[part])
         real_ties, ties = [], []
         if network is not None:
-            real_ties = [network.ties]
-            for draw in range(len(draws.dimension)):
-                ties.append(simulate_network(draws.at([draw]), network, rng))
-            observed[:split] = list(network_values.values())
-            replicated[part, :split] = [list(of_network(one).values()) for one in ties]
+            real_ties, ties = [network.ties], replicate_networks(draws, network, rng)
+            for row, (overall, by_group) in enumerate(map(of_network, ties), part.start):
+                columns["ties"][row] = [*overall.values()]
+                if dataset.groups:
+                    columns["groups"][row] = of_groups.select(by_group)
         if models:
-            real = [values[None] for _, values in of_answers.answered]
             answers = [
                 simulate_answers(model, draws, nodes, rng)
                 for model, (nodes, _) in zip(models, of_answers.answered, strict=True)
             ]
-            observed[split:] += of_answers(draws, real, real_ties).sum(axis=0) / replicates
-            replicated[part, split:] = of_answers(draws, answers, ties)
-    names = pd.DataFrame(labels, columns=["check", "statistic", "item", "other"])
-    return Checks(names, observed, replicated, notes)
+            observed["answers"] += of_answers(draws, real, real_ties).sum(axis=0) / replicates
+            columns["answers"][part] = of_answers(draws, answers, ties)
+            if dataset.groups:
+                columns["means"][part] = means(answers)
+    return Checks(names, np.concatenate([*observed.values()]), replicated, notes)
 
 
 def given_or_run(posterior: Posterior, checks: Any) -> Checks:

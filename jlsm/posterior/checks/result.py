@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from jlsm.inputs.labels import listing
 from jlsm.posterior.display import Section
 
 LEVEL = 0.05
@@ -20,7 +21,9 @@ class Checks:
         central 95% (``lower``, ``upper``) of the replicates, the distance ``z`` in standard
         deviations, a two-sided ``p_value``, the ``adjusted_p`` that allows for every other
         statistic, and whether it is ``flagged``, which means an ``adjusted_p`` of 0.05 or less.
+        With groups, ``group`` has the label of the one that a statistic is about, if any.
     replicated : array of shape (replicate, row of ``table``)
+    spread : array, the unit of each row's ``z``
     notes : tuple of str
     """
 
@@ -35,7 +38,12 @@ class Checks:
         pooled = np.vstack([observed, replicated])
         spread = pooled.std(axis=0)
         varies = spread > 1e-6 * np.abs(pooled).max(axis=0)
-        z = (pooled - pooled.mean(axis=0)) / np.where(varies, spread, np.inf)
+        if "step" in labels:
+            # Without this, one rare tie in any small group would outweigh every real misfit.
+            spread = np.hypot(spread, labels["step"].fillna(0).to_numpy() / 2)
+            labels = labels.drop(columns="step")
+        self.spread = np.where(varies, spread, np.inf)
+        z = (pooled - pooled.mean(axis=0)) / self.spread
         # The observed values are averages over draws, so equal ones may differ by rounding.
         distance = np.abs(z[0]) - 1e-4
         checks = labels.groupby("check", sort=False).indices
@@ -97,4 +105,6 @@ class Checks:
         if not self.passed:
             names = ", ".join(self.flagged["check"].unique())
             verdict = f"Misfit is flagged in: {names} ({len(self.flagged):,} of {basis})."
+            if "group" in self.table and len(groups := self.flagged["group"].dropna().unique()):
+                verdict += f" Groups that fit badly, the worst first: {listing(groups)}."
         return Section("", (verdict, *self.notes), self.summary)

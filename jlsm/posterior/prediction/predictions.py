@@ -25,7 +25,6 @@ from jlsm.posterior.prediction.expectations import (
 from jlsm.posterior.prediction.observations import network_of
 from jlsm.posterior.prediction.replicates import simulate_answers
 
-
 _LIST_PAIRS = "List the pairs you need in pairs=."
 
 

@@ -8,11 +8,8 @@ import pytest
 from scipy import sparse
 
 from jlsm.core.dataset import Network
-from jlsm.posterior.checks.network_statistics import (
-    NetworkStatistics,
-    count_geodesics,
-    shared_partners,
-)
+from jlsm.posterior.checks.network_statistics import NetworkStatistics
+from jlsm.posterior.checks.paths import count_geodesics, shared_partners
 from jlsm.posterior.checks.result import Checks
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
@@ -27,9 +24,10 @@ def test_network_statistics_match_networkx(directed, density, monkeypatch):
     ties = sparse.csr_array(matrix > 0)
     lengths = [d for _, row in nx.shortest_path_length(graph) for d in row.values()]
     near = np.bincount(lengths, minlength=7)[1:7]
-    assert list(count_geodesics(ties)) == [*near, 150 * 149 - near.sum()]
-    assert list(shared_partners(ties)) == list((matrix @ matrix)[matrix > 0])
-    values = NetworkStatistics(Network(ties, ties > ties, directed))(ties)
+    assert list(count_geodesics(ties, np.arange(150))) == list(near)
+    assert list(shared_partners(ties, ties, np.arange(150))) == list((matrix @ matrix)[matrix > 0])
+    values, _ = NetworkStatistics(Network(ties, ties > ties, directed))(ties)
+    assert values["geodesics", "> 6 or no path"] == pytest.approx(1 - near.sum() / (150 * 149))
     if not directed:
         assert values["transitivity", "share of two-paths closed"] == nx.transitivity(graph)
     elif density:
@@ -39,7 +37,7 @@ def test_network_statistics_match_networkx(directed, density, monkeypatch):
 def test_people_who_gave_no_nominations_do_not_lower_the_statistics():
     absent = np.arange(10)[:, None] < np.full(10, 4)
     ties, missing = (sparse.csr_array(rows & ~np.eye(10, dtype=bool)) for rows in (~absent, absent))
-    values = pd.Series(NetworkStatistics(Network(ties, missing, True))(ties)).droplevel(0)
+    values = pd.Series(NetworkStatistics(Network(ties, missing, True))(ties)[0]).droplevel(0)
     assert (values["mean degree"], values["sd of out-degree"]) == (9, 0)
     assert values["share of ties returned"] == values["share of two-paths closed"] == 1
 
