@@ -22,6 +22,7 @@ from jlsm.posterior.frame.alignment import (
     modal_dimension,
 )
 from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
+from jlsm.posterior.frame.group_axes import GroupAxes, find_group_axes
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.traits import trait_names
 
@@ -68,10 +69,25 @@ class Posterior:
         return self.draws.at(np.unravel_index(chosen, self.draws.dimension.shape))
 
     def node_blocks(self) -> Iterator[tuple[pd.Index, np.ndarray, np.ndarray]]:
-        """Some nodes at a time, with the raw positions and socialities of all draws."""
+        """Some nodes at a time, with all draws' positions, ready for a view, and socialities."""
         position, sociality = joined(self.draws.position), joined(self.draws.sociality)
+        chosen, group = self._standard_view.chosen, self.dataset.pairs.group
         for block in blocks(len(self.dataset.nodes), len(position) * (position.shape[-1] + 1)):
-            yield self.dataset.nodes[block], position[:, block], sociality[:, block]
+            some = position[:, block]
+            if self.frame.local:
+                some = some.copy()
+                some[chosen] = self.on_group_axes(some[chosen], chosen, group[block])
+            yield self.dataset.nodes[block], some, sociality[:, block]
+
+    def on_group_axes(
+        self, position: np.ndarray, chosen: np.ndarray, group: np.ndarray
+    ) -> np.ndarray:
+        """Raw positions in a view's ``chosen`` draws, with each person's ``group`` aligned."""
+        return self._group_axes.align(position, chosen, group) if self.frame.local else position
+
+    @cached_property
+    def _group_axes(self) -> GroupAxes:
+        return find_group_axes(joined(self.draws.position), self._standard_view, self.dataset.pairs)
 
     def generator(self, seed: Seed) -> np.random.Generator:
         """By default, a stream that follows from the fit's seed and that no chain used."""

@@ -4,6 +4,10 @@ The likelihood cannot tell positions from shifted or rotated ones. With no netwo
 them from any invertible linear image either. The factors are each draw's whitened positions,
 rotated to one reference. With a network, raw units then give each its strength in the ties.
 Named traits come first and are only centred. All else here concerns what they leave of the factors.
+
+A network in groups has no positions in common to match: each group may be turned by itself. Its
+draws are matched on their loadings, and the factors that no item measures come last, as ``local``
+ones. ``group_axes`` goes on from there.
 """
 
 from dataclasses import dataclass, replace
@@ -14,13 +18,15 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.item_rows import ItemRows
-from jlsm.posterior.frame.traits import net_of_traits
+from jlsm.posterior.frame.measured import measured_directions
+from jlsm.posterior.frame.procrustes import consensus, positive_signs, procrustes
+from jlsm.posterior.frame.traits import apart_from_traits, net_of_traits
+from jlsm.posterior.likeness import averaging
 
 LOGISTIC_VARIANCE = np.pi**2 / 3
 # The reference only fixes an orientation, for which these are plenty.
 _REFERENCE_DRAWS = 200
 _REFERENCE_NODES = 2000
-_REFERENCE_ROUNDS = 5
 
 
 def evenly(values: np.ndarray, count: int | None) -> np.ndarray:
@@ -47,18 +53,18 @@ def matrix_power(covariance: np.ndarray, power: float) -> np.ndarray:
     return (vectors * np.maximum(values, floor)[..., None, :] ** power) @ vectors.mT
 
 
-def positive_signs(columns: np.ndarray) -> np.ndarray:
-    """The signs that give each column a positive sum."""
-    return np.where(columns.sum(axis=-2) < 0, -1.0, 1.0)
-
-
 @dataclass(frozen=True)
 class Frame:
-    """How to align each draw. Every array starts with one axis of draws.
+    """How to align each draw. Every array but ``group`` starts with one axis of draws.
 
     Attributes
     ----------
-    centre, covariance : the mean and the covariance of the raw positions
+    centre, covariance : the mean and the covariance of the raw positions, the latter without the
+        groups' means on local factors
+    group : each node's group, if ties lie within groups. Otherwise all nodes are one group
+    group_centre, group_shift : (group, raw factor), each group's mean of the raw positions, and of
+        those that its ties see
+    within : the covariance of the positions within groups
     weight : (raw factor,), that of each product in a tie's logit: a trait's similarity, or 1
     net : ``position @ net`` are the traits, then the factors less their regression on them
     to_standard : ``(position - centre) @ to_standard`` are the traits, then uncorrelated factors
@@ -67,11 +73,16 @@ class Frame:
     turn : like ``to_standard * scale``, but orthogonal with a network, so that it keeps the logits.
         It leaves the traits' part in the factors
     item_sd : (row,), the standard deviation of an item on its link scale, residual included
-    tie_variance : the variance of a tie on the logit scale, residual included
+    tie_variance : the variance of a tie on the logit scale, residual included, within groups
+    local : how many factors of a draw of the modal dimension differ in meaning between groups
     """
 
     centre: np.ndarray
     covariance: np.ndarray
+    group: np.ndarray | None
+    group_centre: np.ndarray
+    group_shift: np.ndarray
+    within: np.ndarray
     weight: np.ndarray
     net: np.ndarray
     to_standard: np.ndarray
@@ -79,20 +90,37 @@ class Frame:
     turn: np.ndarray
     item_sd: np.ndarray
     tie_variance: np.ndarray
+    local: int = 0
 
     def net_covariance(self, chosen: np.ndarray, columns: slice) -> np.ndarray:
         """The covariance of these columns of ``position @ net``."""
         net = self.net[chosen, :, columns]
         return net.mT @ self.covariance[chosen] @ net
 
+    def strength(self, chosen: np.ndarray, columns: slice) -> np.ndarray:
+        """The part of ``net_covariance`` that ties see."""
+        net = self.net[chosen, :, columns]
+        return net.mT @ self.within[chosen] @ net
+
 
 def centred_sociality(
-    sociality: np.ndarray, position: np.ndarray, frame: Frame, block: slice = slice(None)
+    sociality: np.ndarray,
+    position: np.ndarray,
+    frame: Frame,
+    block: slice = slice(None),
+    nodes: slice = slice(None),
 ) -> np.ndarray:
-    """The socialities that keep the tie logits when a ``block`` of draws is centred."""
-    centre = frame.centre[block]
-    pull = centre * frame.weight[block]
-    return sociality + position @ pull[..., None] - (centre * pull).sum(axis=-1)[:, None, None] / 2
+    """The socialities that keep the tie logits when positions are centred within each group.
+
+    The arrays hold this ``block`` of draws of these ``nodes``.
+    """
+    shift = frame.group_shift[block]
+    pull = shift * frame.weight[block, None]
+    constant = np.vecdot(shift / 2 - frame.group_centre[block], pull)[..., None]
+    if frame.group is None:
+        return sociality + position @ pull.mT + constant
+    group = frame.group[nodes]
+    return sociality + np.vecdot(position, pull[:, group])[..., None] + constant[:, group]
 
 
 def centred_intercept(draws: Draws, frame: Frame) -> np.ndarray:
@@ -117,14 +145,22 @@ def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     count, traits = draws.dimension.ravel(), len(dataset.traits)
     nodes = evenly(np.arange(draws.position.shape[2]), _REFERENCE_NODES)
     has_network = dataset.network is not None
-    outlines = _Outlines(draws, rows, frame, nodes if has_network else nodes[:0], traits)
-    reference = _reference(outlines, count, modal_dimension(draws))
+    dimension, in_groups = modal_dimension(draws), frame.group is not None
+    matched = nodes if has_network and not in_groups else nodes[:0]
+    outlines = _Outlines(draws, rows, frame, matched, traits)
+    if in_groups:
+        reference, measured = _measured_reference(outlines, count, dimension)
+        frame = replace(frame, local=dimension - measured)
+    else:
+        reference = _reference(outlines, count, dimension)
 
     for size in np.unique(count):
         group, own = np.flatnonzero(count == size), slice(traits, traits + size)
         for block in blocks(len(group), reference.size):
             chosen = group[block]
             axes = procrustes(outlines(chosen, size), reference[:, :size])
+            if in_groups:
+                axes = _set_local_apart(frame, chosen, own, axes[..., :measured])
             covariance = frame.net_covariance(chosen, own)
             turn = matrix_power(covariance, -0.5) @ axes
             frame.to_standard[chosen, :, own] = frame.net[chosen, :, own] @ turn
@@ -139,7 +175,10 @@ def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
 
 
 def align(draws: Draws, frame: Frame) -> Draws:
-    """The aligned draws. The learned priors in them still describe the raw ones."""
+    """The aligned draws. The learned priors in them still describe the raw ones.
+
+    With a network, ``group_mean`` becomes the mean of the members, which the socialities go with.
+    """
     raw = joined(draws.position)
     position, sociality = np.empty(raw.shape, raw.dtype), joined(draws.sociality).copy()
     loading = joined(draws.loading).copy()
@@ -148,13 +187,38 @@ def align(draws: Draws, frame: Frame) -> Draws:
         position[block] = (raw[block] - centre[:, None]) @ turn
         loading[block] = loading[block] @ np.linalg.inv(turn).mT
         sociality[block] = centred_sociality(sociality[block], raw[block], frame, block)
+    means = joined(draws.group_mean) if frame.group is None else frame.group_centre
+    if means.size:
+        means = (means - frame.centre[:, None]) @ frame.turn
     return replace(
         draws,
+        group_mean=means.reshape(draws.group_mean.shape),
         position=position.reshape(draws.position.shape),
         loading=loading.reshape(draws.loading.shape),
         sociality=sociality.reshape(draws.sociality.shape),
         intercept=centred_intercept(draws, frame).reshape(draws.intercept.shape),
     )
+
+
+def _set_local_apart(
+    frame: Frame, chosen: np.ndarray, own: slice, measured: np.ndarray
+) -> np.ndarray:
+    """Whitened axes: the ``measured`` ones, then the ties' principal axes in the rest.
+
+    Only the prior speaks of the groups' means on the rest, so they leave ``frame.covariance``.
+    """
+    total, within = frame.net_covariance(chosen, own), frame.strength(chosen, own)
+    weights = matrix_power(total, -0.5) @ measured
+    kept = weights @ np.linalg.pinv(weights.mT @ within @ weights) @ weights.mT @ within
+    covariance = within + kept.mT @ (total - within) @ kept
+    frame.covariance[chosen, own, own] += covariance - total
+    measured = matrix_power(covariance, 0.5) @ weights
+    rest = np.linalg.qr(measured, "complete").Q[..., measured.shape[-1] :]
+    return np.concatenate([measured, rest @ _principal_axes(rest.mT @ covariance @ rest)], axis=-1)
+
+
+def _principal_axes(covariance: np.ndarray) -> np.ndarray:
+    return np.linalg.eigh(covariance).eigenvectors[..., ::-1]
 
 
 def _raw_axes(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -180,9 +244,22 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
         centred = position[block] - centre[block, None]
         sample[block] = centred.mT @ centred / nodes
     net, covariance = net_of_traits(dataset, joined_draws(draws), sample)
+    group = dataset.network.group if dataset.network else None
+    group_centre = group_shift = centre[:, None]
+    within = covariance
+    if group is not None:
+        group_centre = _group_centres(position, group)
+        group_shift = group_centre - joined(draws.group_mean)
+        apart = group_centre - centre[:, None]
+        between = apart.mT * (np.bincount(group) / nodes) @ apart
+        within = apart_from_traits(net, sample - between, len(dataset.traits))
     frame = Frame(
         centre=centre,
         covariance=covariance,
+        group=group,
+        group_centre=group_centre,
+        group_shift=group_shift,
+        within=within,
         weight=np.hstack([similarity, np.ones((total, width - similarity.shape[1]))]),
         net=net,
         to_standard=np.tile(np.eye(width), (total, 1, 1)),
@@ -198,10 +275,18 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
         frame.item_sd[block] = np.sqrt(common + residual_sd[block].astype(float) ** 2)
         if sociality.shape[-1]:
             spread = centred_sociality(sociality[block], position[block], frame, block)
+            if group is not None:
+                spread -= _group_centres(spread, group)[:, group]
             frame.tie_variance[block] += 2 * spread.var(axis=1).mean(axis=-1)
-            inner = frame.weight[block, :, None] * covariance[block]
+            inner = frame.weight[block, :, None] * within[block]
             frame.tie_variance[block] += (inner * inner.mT).sum(axis=(1, 2))
     return frame
+
+
+def _group_centres(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The groups' means of (draw, node, column)."""
+    means = averaging(group)
+    return np.array([means @ draw for draw in values], np.float32)
 
 
 @dataclass(frozen=True)
@@ -236,7 +321,7 @@ class _Outlines:
         could not be both uncorrelated and true to the ties.
         """
         outlines = self(chosen, size)
-        reference = _consensus(outlines)
+        reference = consensus(outlines)
         if not len(self.nodes):
             return reference
         axes = procrustes(outlines, reference)
@@ -249,6 +334,21 @@ class _Outlines:
         """The reference with mostly positive loadings or, with no loadings, a positive skew."""
         loadings = reference[len(self.nodes) :]
         return reference * positive_signs(loadings if loadings.any() else reference**3)
+
+
+def _measured_reference(
+    outlines: _Outlines, count: np.ndarray, dimension: int
+) -> tuple[np.ndarray, int]:
+    """The loadings on the factors that items measure, then zeros; and the number of the former."""
+    usual = evenly(np.flatnonzero(count == dimension), _REFERENCE_DRAWS)
+    loading, frame = outlines(usual, dimension), outlines.frame
+    axes = procrustes(loading, consensus(loading))
+    directions, measured = measured_directions(loading @ axes * np.sqrt(loading.shape[1]))
+    axes = axes @ directions[:, :measured]
+    own = slice(outlines.traits, outlines.traits + dimension)
+    axes = axes @ _principal_axes((axes.mT @ frame.strength(usual, own) @ axes).mean(axis=0))
+    reference = outlines.signed((loading @ axes).mean(axis=0))
+    return np.pad(reference, [(0, 0), (0, count.max() - measured)]), measured
 
 
 def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.ndarray:
@@ -264,19 +364,5 @@ def _reference(outlines: _Outlines, count: np.ndarray, dimension: int) -> np.nda
             outline = outlines(larger[here], size)
             outline = outline @ procrustes(outline, reference[:, :size])
             extra[here, :, : size - dimension] = outline[..., dimension:]
-        reference[:, dimension:] = _consensus(extra)
+        reference[:, dimension:] = consensus(extra)
     return outlines.signed(reference)
-
-
-def _consensus(outlines: np.ndarray) -> np.ndarray:
-    """The generalised Procrustes mean, on its principal axes with the largest first."""
-    mean = outlines[-1]
-    for _ in range(_REFERENCE_ROUNDS):
-        mean = (outlines @ procrustes(outlines, mean)).mean(axis=0)
-    return mean @ np.linalg.eigh(mean.T @ mean).eigenvectors[:, ::-1]
-
-
-def procrustes(outlines: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """The orthogonal matrices that bring each outline nearest to the reference."""
-    left, _, right = np.linalg.svd(outlines.mT @ reference)
-    return left @ right

@@ -34,8 +34,9 @@ class FactorView:
     centre, to_position : (raw factor,), (raw factor, factor)
     loading : (row, factor), on each item's link scale
     item_sd : (row,), on that scale
-    covariance : (factor, factor), of the reported positions
+    covariance, within : (factor, factor), of the reported positions, and its part within groups
     tie_weights : (factor, factor); ``position @ tie_weights @ position`` enters a tie's logit
+    local : how many of the last factors have an axis of their own in each group
     """
 
     factors: pd.Index
@@ -45,12 +46,17 @@ class FactorView:
     loading: np.ndarray
     item_sd: np.ndarray
     covariance: np.ndarray
+    within: np.ndarray
     tie_weights: np.ndarray
     traits: int
+    local: int
     rotation: str | None = None
 
     def place(self, position: np.ndarray) -> np.ndarray:
-        """Raw positions (draw, person, raw factor), of known or new people, in this frame."""
+        """Raw positions (draw, person, raw factor), of known or new people, in this frame.
+
+        Those of people in fitted groups go through ``Posterior.on_group_axes`` first.
+        """
         return (position - self.centre[:, None]) @ self.to_position
 
     def thinned(self, count: int | None) -> "FactorView":
@@ -69,6 +75,7 @@ class FactorView:
             to_position=self.to_position @ turn,
             loading=pattern(self.loading, turn.astype(self.loading.dtype)),
             covariance=turn.mT @ self.covariance @ turn,
+            within=turn.mT @ self.within @ turn,
             tie_weights=back @ self.tie_weights @ back.mT,
         )
 
@@ -96,8 +103,10 @@ def standard_view(
         loading=rows.contrast(loading[chosen, :, :size], axis=1),
         item_sd=frame.item_sd[chosen],
         covariance=frame.covariance[chosen, :size, :size],
+        within=frame.within[chosen, :size, :size],
         tie_weights=frame.weight[chosen, None, :size] * np.eye(size),
         traits=len(traits),
+        local=frame.local,
     ).turned(frame.to_standard[chosen, :size, :size])
     # These are zero but for rounding.
     named = np.arange(size) < len(traits)
@@ -125,6 +134,14 @@ def rotated_view(view: FactorView, rows: ItemRows, rotation: Any, target: Any) -
     view = view.thinned(_ROTATED_DRAWS)
     standardised = view.loading[:, free, traits:].astype(float) / view.item_sd[:, free, None]
     directions, count = measured_directions(standardised)
+    if view.local:
+        count = len(unnamed) - view.local
+        if np.shape(target)[1:] > (count,):
+            raise ValueError(
+                f"The target has {np.shape(target)[1]} columns, but the items measure {count} of "
+                "the unnamed factors. The rest have another axis in each group, and cannot be "
+                "rotated. Give fewer columns, or use rotation=None."
+            )
     if target is not None:
         target = _read_target(target, rows.labels[free], unnamed, count)
         count = target.shape[1]
@@ -132,7 +149,10 @@ def rotated_view(view: FactorView, rows: ItemRows, rotation: Any, target: Any) -
         names = [*view.factors[:traits], *target.columns, *spare[: len(unnamed) - count][::-1]]
         view = replace(view, factors=pd.Index(names, name="factor"))
         target = target.to_numpy()
-    turn = split_space(standardised, directions, count, view.tie_weights[:, traits:, traits:])
+    if view.local:
+        turn = np.tile(np.eye(len(unnamed)), (len(view.chosen), 1, 1))
+    else:
+        turn = split_space(standardised, directions, count, view.tie_weights[:, traits:, traits:])
     if count:
         turn[..., :count] @= rotate_draws(standardised @ turn[..., :count], str(rotation), target)
     return replace(view.turned(after_traits(turn, traits)), rotation=rotation)

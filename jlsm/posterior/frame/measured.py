@@ -6,7 +6,7 @@ several factors. The part with real loadings need not lie along any of the unrot
 
 import numpy as np
 
-from jlsm.posterior.frame.alignment import positive_signs, procrustes
+from jlsm.posterior.frame.procrustes import positive_signs, procrustes
 
 # Items measure a direction if its squared mean loadings are this many times their variance.
 _MEASURED = 2

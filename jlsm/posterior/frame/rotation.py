@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from jlsm.posterior.frame.alignment import positive_signs, procrustes
+from jlsm.posterior.frame.procrustes import positive_signs, procrustes
 
 ROTATIONS = ("varimax", "oblimin", "promax", "target", "orthogonal_target")
 _PROMAX_POWER = 4

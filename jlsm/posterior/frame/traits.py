@@ -38,11 +38,22 @@ def net_of_traits(
         return net, sample
     own, shared = np.split(trait_covariance(dataset, draws), [traits], axis=-1)
     net[:, :traits, traits:] = -np.linalg.solve(own, shared)
+    return net, apart_from_traits(net, sample, traits, own)
+
+
+def apart_from_traits(
+    net: np.ndarray, sample: np.ndarray, traits: int, own: np.ndarray | None = None
+) -> np.ndarray:
+    """The ``sample`` covariances without the chance correlations of traits and net factors.
+
+    ``own`` takes the place of the traits' covariances.
+    """
     apart = net.mT @ sample @ net
-    apart[:, :traits] = apart[:, :, :traits] = 0
-    apart[:, :traits, :traits] = own
-    back = 2 * identity - net
-    return net, back.mT @ apart @ back
+    apart[:, :traits, traits:] = apart[:, traits:, :traits] = 0
+    if own is not None:
+        apart[:, :traits, :traits] = own
+    back = 2 * np.eye(sample.shape[-1]) - net
+    return back.mT @ apart @ back
 
 
 def after_traits(turn: np.ndarray, traits: int) -> np.ndarray:

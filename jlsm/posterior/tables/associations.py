@@ -18,6 +18,9 @@ _FEWEST_PEOPLE, _MOST_LEVELS, _MOST_SHOWN = 5, 200, 5
 # More whole numbers than this are amounts, and not the codes of classes or schools.
 _MOST_CODES = 30
 
+# A column's number, and the label and the values of one way to read it.
+_Contrast = tuple[int, Hashable, np.ndarray]
+
 
 def associated_columns(
     dataset: Dataset, scores: np.ndarray, rng: np.random.Generator
@@ -27,14 +30,7 @@ def associated_columns(
     ``scores`` are the posterior means of unit-variance factors, (node, factor). A finding must beat
     the best of all columns, levels and factors in most shuffles of the people.
     """
-    by_item = [item_column(dataset, number) for number in range(len(dataset.items))]
-    found = [
-        (number, label, values)
-        for number, column in enumerate([*by_item, *_unmodelled(dataset)])
-        for label, values in _contrasts(column, may_be_codes=number >= len(by_item))
-    ]
-    size = 8 * len(found) * len(scores)
-    require_memory(size, "The table of the data's columns", "Fit with fewer columns in data.")
+    found, is_item = _candidates(dataset)
     contrasts = np.empty((len(found), len(scores)), np.float32)
     for row, (*_, values) in zip(contrasts, found, strict=True):
         row[:] = np.nan_to_num((values - np.nanmean(values)) / np.nanstd(values))
@@ -46,20 +42,82 @@ def associated_columns(
     limit = np.quantile(best, 1 - _FALSE_ALARMS, method="higher")
 
     result = []
-    is_item = np.array([number < len(by_item) for number, *_ in found], bool)
     for score, evidence in zip(scores.T, np.abs(contrasts @ standard).T, strict=True):
         # Items helped to make the means. This turns a correlation into its mean over the draws.
         shrinkage = min(score.std(), 1)
         evidence[is_item] *= shrinkage
-        by_column: dict[int, tuple[Hashable, float]] = {}
+        sizes = {}
         for place in np.argsort(-evidence)[: (evidence > limit).sum()]:
-            number, label, values = found[place]
-            known = ~np.isnan(values)
-            correlation = shrinkage * np.corrcoef(values[known], score[known])[0, 1]
-            by_column.setdefault(number, (label, round(float(correlation), 2)))
-        strongest = sorted(by_column.values(), key=lambda entry: -abs(entry[1]))
-        result.append(dict(strongest[:_MOST_SHOWN]))
+            known = ~np.isnan(values := found[place][2])
+            sizes[place] = shrinkage * np.corrcoef(values[known], score[known])[0, 1]
+        result.append(_strongest(found, sizes))
     return result
+
+
+def associated_within_groups(
+    dataset: Dataset, scores: np.ndarray, local: int, rng: np.random.Generator
+) -> list[dict[Hashable, float]]:
+    """The same within groups, for ``scores`` that are centred in each. So are the shuffles.
+
+    The last ``local`` factors have another sign in each group. Theirs is the root of the share that
+    a column explains with a slope for each group, less what such slopes explain by chance.
+    """
+    found, is_item = _candidates(dataset)
+    shape, unsigned = (len(found), scores.shape[1]), slice(scores.shape[1] - local, None)
+    # The first entry is the data's own, and the shuffles follow.
+    totals = np.zeros((1 + _PERMUTATIONS, *shape))
+    of_column, of_score = np.zeros((len(found), 1)), np.zeros(shape)
+    for members in dataset.pairs.members():
+        x = np.reshape([values[members] for *_, values in found], (-1, len(members))).astype(float)
+        known = ~np.isnan(x)
+        mean = np.nansum(x, axis=1) / np.maximum(known.sum(axis=1), 1)
+        x = np.nan_to_num(x - mean[:, None])
+        squares = np.vecdot(x, x)[:, None]
+        order = np.tile(members, (len(totals), 1))
+        order[1:] = rng.permuted(order[1:], axis=1)
+        products = x @ scores[order]
+        products[..., unsigned] **= 2
+        products[..., unsigned] /= np.where(squares > 0, squares, 1)
+        totals += products
+        of_column += squares
+        of_score += known @ scores[members] ** 2
+
+    chance, shrinkage = totals[1:].mean(axis=0), np.minimum(scores.std(axis=0), 1)
+    size = totals[0] / np.sqrt(of_column * of_score).clip(1e-12)
+    size[:, unsigned] = np.sqrt(
+        ((totals[0] - chance) / (of_score - chance).clip(1e-12)).clip(0, 1)[:, unsigned]
+    )
+    evidence = (totals - chance) / totals[1:].std(axis=0).clip(1e-6)
+    evidence[..., : unsigned.start] = np.abs(evidence[..., : unsigned.start])
+    best = evidence[1:].max(axis=(1, 2), initial=0)
+    limit = np.quantile(best, 1 - _FALSE_ALARMS, method="higher")
+    evidence[0, is_item] *= shrinkage
+    return [
+        _strongest(found, {x: sizes[x] for x in np.argsort(-own)[: (own > limit).sum()]})
+        for own, sizes in zip(evidence[0].T, (size * shrinkage).T, strict=True)
+    ]
+
+
+def _candidates(dataset: Dataset) -> tuple[list[_Contrast], np.ndarray]:
+    """Every contrast of every column, and whether each is of an item."""
+    by_item = [item_column(dataset, number) for number in range(len(dataset.items))]
+    found = [
+        (number, label, values)
+        for number, column in enumerate([*by_item, *_unmodelled(dataset)])
+        for label, values in _contrasts(column, may_be_codes=number >= len(by_item))
+    ]
+    size = 8 * len(found) * len(dataset.nodes)
+    require_memory(size, "The table of the data's columns", "Fit with fewer columns in data.")
+    return found, np.array([number < len(by_item) for number, *_ in found], bool)
+
+
+def _strongest(found: list[_Contrast], sizes: dict[int, float]) -> dict[Hashable, float]:
+    """The largest of these contrasts' correlations. A column counts once, by its first."""
+    by_column: dict[int, tuple[Hashable, float]] = {}
+    for place, size in sizes.items():
+        number, label, _ = found[place]
+        by_column.setdefault(number, (label, round(float(size), 2)))
+    return dict(sorted(by_column.values(), key=lambda entry: -abs(entry[1]))[:_MOST_SHOWN])
 
 
 def _contrasts(column: pd.Series, may_be_codes: bool) -> Iterator[tuple[Hashable, np.ndarray]]:
@@ -89,6 +147,7 @@ def _unmodelled(dataset: Dataset) -> Iterator[pd.Series]:
         return
     table, places = reopen(dataset.table, dataset.reading), dataset.nodes.map(fold)
     passed_over = table.reserved() | {item.name for item in dataset.items}
+    passed_over |= {dataset.groups.column} if dataset.groups else set()
     for name in table.frame.columns.drop_duplicates(keep=False):
         # Cells that hold lists, and columns that vary within a person, cannot be read.
         with suppress(TypeError, ValueError):

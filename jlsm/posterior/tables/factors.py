@@ -7,9 +7,9 @@ from jlsm.posterior.frame.alignment import matrix_power
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.frame.measured import SALIENT
 from jlsm.posterior.intervals import describe, summarise
+from jlsm.posterior.likeness import averaging
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.tables.associations import associated_columns
-from jlsm.posterior.tables.parameters import positions
+from jlsm.posterior.tables.associations import associated_columns, associated_within_groups
 
 _PEOPLE_AT_AN_END = 5
 
@@ -21,9 +21,9 @@ def variance_shares(
     if fit.dataset.network is not None:
         # Correlated traits with similarities of opposite signs could get shares below zero.
         traits, turn = view.traits, np.tile(np.eye(len(view.factors)), (len(view.chosen), 1, 1))
-        turn[:, :traits, :traits] = matrix_power(view.covariance[:, :traits, :traits], -0.5)
+        turn[:, :traits, :traits] = matrix_power(view.within[:, :traits, :traits], -0.5)
         apart = view.turned(turn)
-        inner = apart.tie_weights @ apart.covariance
+        inner = apart.tie_weights @ apart.within
         shares[..., 0] = np.einsum("dfg,dgf->df", inner, inner)
         shares[..., 0] /= fit.frame.tie_variance[view.chosen, None]
     if fit.dataset.items:
@@ -53,15 +53,42 @@ def factor_correlations(view: FactorView, interval: float | None = None) -> pd.D
 
 
 def describe_factors(fit: Posterior, view: FactorView) -> pd.DataFrame:
-    scores, nodes = positions(fit, view).to_numpy(), fit.dataset.nodes
-    order, loading = np.argsort(scores, axis=0).T, view.standardised
+    scores, error = _scores(fit, view)
+    dataset, loading, rng = fit.dataset, view.standardised, fit.generator(None)
+    order, extra = list(np.argsort(scores, axis=0).T), {}
+    if dataset.groups is None:
+        goes_with = associated_columns(dataset, scores, rng)
+    else:
+        code, labels = dataset.groups.code, [None] * len(order)
+        scores = scores - (averaging(code) @ scores)[code]
+        # The ends of a local factor are opposite only within a group.
+        for column in range(len(order) - view.local, len(order)):
+            group = np.bincount(code, scores[:, column] ** 2).argmax()
+            order[column] = order[column][code[order[column]] == group]
+            labels[column] = dataset.groups.labels[group]
+        extra = {"group": pd.Series(labels, view.factors, object)}
+        unit = np.sqrt((scores**2).mean(axis=0) + error)
+        goes_with = associated_within_groups(dataset, scores / unit, view.local, rng)
+    ends = [(each, min(_PEOPLE_AT_AN_END, len(each) // (1 + bool(extra)))) for each in order]
     lower, upper = np.quantile(loading, [0.05, 0.95], axis=0)
     salient = (np.abs(loading.mean(axis=0)) >= SALIENT) & (lower * upper > 0)
     columns = {
         "people": (scores**2).sum(axis=0) ** 2 / (scores**4).sum(axis=0),
         "items": np.array([len(set(fit.item_rows.item[rows])) for rows in salient.T], int),
-        "highest": [nodes[each[::-1][:_PEOPLE_AT_AN_END]].tolist() for each in order],
-        "lowest": [nodes[each[:_PEOPLE_AT_AN_END]].tolist() for each in order],
-        "goes_with": associated_columns(fit.dataset, scores, fit.generator(None)),
+        "highest": [dataset.nodes[each[::-1][:count]].tolist() for each, count in ends],
+        "lowest": [dataset.nodes[each[:count]].tolist() for each, count in ends],
+        **extra,
+        "goes_with": goes_with,
     }
     return pd.DataFrame(columns, view.factors)
+
+
+def _scores(fit: Posterior, view: FactorView) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior means, (node, factor), and each factor's mean posterior variance."""
+    means, squares = [], np.zeros(len(view.factors))
+    for _, position, _ in fit.node_blocks():
+        scores = view.place(position[view.chosen])
+        means.append(scores.mean(axis=0))
+        squares += np.einsum("dnf,dnf->f", scores, scores) / len(scores)
+    mean = np.vstack(means)
+    return mean, squares / len(mean) - (mean**2).mean(axis=0)

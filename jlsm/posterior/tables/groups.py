@@ -62,8 +62,8 @@ def population_effects(
 
 def _comparable(view: FactorView) -> np.ndarray:
     """The columns that mean the same in every group: traits, and factors that items measure."""
-    named = np.arange(len(view.factors)) < view.traits
-    return np.flatnonzero(named | measured_columns(view.standardised))
+    shared = np.arange(len(view.factors) - view.local)
+    return shared[(shared < view.traits) | measured_columns(view.standardised[..., shared])]
 
 
 def _density(draws: Draws, network: Network, members: np.ndarray) -> np.ndarray:

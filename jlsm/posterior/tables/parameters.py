@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from jlsm.core.blocks import blocks
 from jlsm.core.draws import Draws
 from jlsm.posterior.frame.alignment import centred_intercept, centred_sociality, joined
 from jlsm.posterior.frame.factor_view import FactorView
@@ -41,10 +42,11 @@ def socialities(fit: Posterior, interval: float | None = None) -> pd.DataFrame:
     if fit.dataset.network is None:
         raise ValueError("This fit has no network, so its nodes have no socialities.")
     roles = pd.Index(role_names(fit.draws), name="role")
-    return pd.concat(
-        summarise(centred_sociality(sociality, position, fit.frame), nodes, roles, interval)
-        for nodes, position, sociality in fit.node_blocks()
-    )
+    position, sociality, tables = joined(fit.draws.position), joined(fit.draws.sociality), []
+    for some in blocks(len(fit.dataset.nodes), len(position) * (position.shape[-1] + 1)):
+        values = centred_sociality(sociality[:, some], position[:, some], fit.frame, nodes=some)
+        tables.append(summarise(values, fit.dataset.nodes[some], roles, interval))
+    return pd.concat(tables)
 
 
 def loadings(
