@@ -102,6 +102,7 @@ class Fit(Posterior):
 
         The arguments are those of ``loadings``; equal ones give scores and loadings that belong
         together. Standardised or rotated factors have unit variance over the nodes in every draw.
+        With ties in groups, a factor that no item measures has its own origin and axis in each.
         """
         return parameters.positions(
             self, self.factor_view(rotation, standardized, target), interval
@@ -229,6 +230,9 @@ class Fit(Posterior):
         clear standardised loading of 0.3 or more. ``highest`` and ``lowest`` list the five people
         at each end. ``goes_with`` maps up to five columns of the data, modelled or not, to their
         correlations with the factor. Unrelated columns show in about one table in twenty.
+
+        With groups, ``people`` and ``goes_with`` are within groups. A factor that no item measures
+        has its ends in one ``group``, and correlations without a sign.
         """
         return describe_factors(self, self.factor_view(rotation, True, target))
 
@@ -469,6 +473,7 @@ class Fit(Posterior):
         self,
         color: Any = None,
         *,
+        group: Any = None,
         rotation: str | None = None,
         target: Any = None,
         factors: Sequence[Hashable] | None = None,
@@ -483,6 +488,9 @@ class Fit(Posterior):
         ----------
         color : column name or Series, optional
             Any column of the data, modelled or not, or a Series indexed by node.
+        group : label or list of labels, optional
+            The group to show, or several as small panels. By default a network in groups shows
+            its first five.
         rotation, target
             As for ``loadings``.
         factors : pair of str, optional
@@ -500,7 +508,7 @@ class Fit(Posterior):
         from jlsm.plots.latent_map import draw_map
 
         view = self.factor_view(rotation, True, target)
-        return _show(draw_map, self, view, color, factors, items, ties, labels, ax)
+        return _show(draw_map, self, view, color, factors, items, ties, labels, ax, group)
 
     def plot_homophily(self, rotation: str | None = None, *, target: Any = None) -> "Figure":
         """``homophily()`` beside chance and the sum scores, and the traits' effects on ties.

@@ -13,7 +13,8 @@ from scipy import sparse
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.posterior.frame.alignment import Frame, align, find_frame
+from jlsm.posterior.frame.alignment import Frame, align, find_frame, joined_draws, modal_dimension
+from jlsm.posterior.frame.between import group_means, intraclass_correlations
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
 from jlsm.posterior.frame.traits import trait_covariance, trait_names
@@ -125,6 +126,8 @@ def _draws(variables: Mapping[str, tuple[tuple[str, ...], np.ndarray]], labels: 
 
 def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> xr.Dataset:
     # A copy of its own, so that what users do to the export cannot reach the fit.
+    size = raw.position.nbytes + raw.sociality.nbytes
+    require_memory(size, "The export's copy of the draws", "Use the fit's tables, or fewer draws.")
     draws = align(raw, frame)
     width = int(np.count_nonzero(np.einsum("dff->f", frame.covariance)))
     terms = dataset.network.terms if dataset.network is not None else ()
@@ -151,13 +154,42 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> x
         "covariate_effect": (("item", "covariate"), rows.contrast(draws.covariate_effect, axis=2)),
         **(_of_traits(dataset, draws) if traits else {}),
     }
+    if groups := dataset.groups:
+        shared = len(traits) + modal_dimension(raw) - frame.local
+        labels |= {"group": _plain(groups.labels), "shared_factor": labels["factor"][:shared]}
+        variables |= _of_groups(dataset, raw, frame, shared)
     by_name = defaultdict(list)
     for j, name, levels, values in rows.reported(draws.intercept, draws.own):
         by_name[name].append(([row_label(dataset.items[j], level) for level in levels], values))
     for name, found in by_name.items():
         labels[f"{name}_item"] = _plain(label for names, _ in found for label in names)
         variables[name] = ((f"{name}_item",), np.concatenate([x for _, x in found], axis=-1))
-    return _draws(variables, labels)
+    parameters = _draws(variables, labels)
+    if groups and "node" in parameters.dims:
+        return parameters.assign_coords(node_group=("node", labels["group"][groups.code]))
+    return parameters
+
+
+def _of_groups(
+    dataset: Dataset, raw: Draws, frame: Frame, shared: int
+) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:
+    """The first ``shared`` factors mean the same in every group."""
+    draws, axes = joined_draws(raw), frame.turn[..., :shared]
+    variables: dict[str, tuple[tuple[str, ...], np.ndarray]] = {
+        "group_mean": (
+            ("group", "shared_factor"),
+            (group_means(dataset, draws) - frame.centre[:, None]) @ axes,
+        ),
+        "icc": (("shared_factor",), intraclass_correlations(dataset, draws, axes)),
+    }
+    if dataset.network is not None:
+        variables |= {
+            "group_sociality": (("group",), draws.group_sociality.copy()),
+            "group_sociality_sd": ((), np.sqrt(draws.group_sociality_variance[:, 0])),
+            "size_effect": ((), draws.size_effect[:, 0].copy()),
+        }
+    shape = raw.dimension.shape
+    return {name: (on, x.reshape(*shape, *x.shape[1:])) for name, (on, x) in variables.items()}
 
 
 def _of_traits(dataset: Dataset, draws: Draws) -> dict[str, tuple[tuple[str, ...], np.ndarray]]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, to_rgba_array
 from matplotlib.lines import Line2D
 
 from jlsm.core.dataset import Dataset
@@ -37,33 +38,41 @@ def read_color(dataset: Dataset, color: Any) -> pd.Series:
     return numbers_or_levels(column, len(PALETTE))
 
 
-def scatter_nodes(ax: Axes, points: np.ndarray, values: pd.Series | None) -> list[Line2D]:
-    """Draw the nodes, and return the entries that their colours need in a legend."""
+def scatter_nodes(
+    axes: list[Axes], panel: np.ndarray, points: np.ndarray, values: pd.Series | None
+) -> list[Line2D]:
+    """Draw each node in its ``panel``, and return the entries that colours need in a legend."""
     size = float(np.clip(500 / np.sqrt(len(points)), 2, 55))
     style: dict[str, Any] = {"s": size, "zorder": 3, "rasterized": len(points) > 2000}
     style |= {"linewidths": 0.4 * (size > 10), "edgecolors": "white"}
+
+    def scatter(nodes: np.ndarray, each: dict[str, np.ndarray], **options: Any) -> Any:
+        for number, ax in enumerate(axes):
+            here = panel[nodes] == number
+            own = {name: array[here] for name, array in each.items()}
+            dots = ax.scatter(*points[nodes][here].T, **style | options | own)
+        return dots
+
     if values is None:
-        ax.scatter(*points.T, color=BLUE, alpha=0.85 if size > 10 else 0.6, **style)
+        scatter(panel >= 0, {}, color=BLUE, alpha=0.85 if size > 10 else 0.6)
         return []
     categorical = isinstance(values.dtype, pd.CategoricalDtype)
     known = (values.notna() if categorical else np.isfinite(values)).to_numpy()
     entries = []
     if categorical:
         names, shades, codes = _levels(values[known])
-        ax.scatter(*points[known].T, color=[shades[code] for code in codes], **style)
+        scatter(known, {"color": to_rgba_array(shades)[codes]})
         entries = [_entry(name, shade) for name, shade in zip(names, shades, strict=True)]
-    else:
+    elif known.any():
         # A few extreme values would leave one colour for everybody else.
         low, high = np.quantile(values[known], [0.02, 0.98], method="nearest")
         low, high = (low, high) if low < high else (values[known].min(), values[known].max())
-        x, y = points[known].T
-        dots = ax.scatter(x, y, c=values[known], vmin=low, vmax=high, **style)
+        dots = scatter(known, {"c": values[known].to_numpy()}, norm=Normalize(low, high))
         title = "" if values.name is None else label(values.name, 50)
-        ax.figure.colorbar(dots, ax=ax, label=title, shrink=0.6, extend="both")
+        beside = axes if len(axes) > 1 else axes[0]
+        axes[0].figure.colorbar(dots, ax=beside, label=title, shrink=0.6, extend="both")
     if not known.all():
-        hollow = {"facecolors": "white", "edgecolors": GREY, "linewidths": 0.7, "zorder": 2.5}
-        style |= hollow
-        ax.scatter(*points[~known].T, **style)
+        scatter(~known, {}, facecolors="white", edgecolors=GREY, linewidths=0.7, zorder=2.5)
         entries.append(_entry(MISSING, "white", GREY))
     return entries
 

@@ -25,7 +25,8 @@ def draw_homophily(fit: Posterior, new_figure: style.NewFigure, view: FactorView
     )[0]
 
     _intervals(first, likeness, likeness["chance"].iloc[0])
-    first.set(title="Likeness of tied people", xlabel="Correlation across ties")
+    within = " within groups" * bool(fit.dataset.groups)
+    first.set(title=f"Likeness of tied people{within}", xlabel="Correlation across ties")
     first.set_yticks(rows, style.labels(likeness.index, 24))
     first.set_ylim(len(rows) - 0.5, -0.5)
     notes = ["Posterior means with 90% intervals. Dashed: chance."]
@@ -37,7 +38,7 @@ def draw_homophily(fit: Posterior, new_figure: style.NewFigure, view: FactorView
         first.use_sticky_edges = False
         notes = [
             "Blue: posterior means with 90% intervals. Orange: the sum score.",
-            "Grey: the central 90% of shuffled scores.",
+            f"Grey: the central 90% of shuffled scores{within}.",
         ]
         for ax, effect in zip(others, effects, strict=True):
             _intervals(ax, table.xs(effect, level="effect"), 0)

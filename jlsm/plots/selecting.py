@@ -1,11 +1,17 @@
-"""What a figure can show of a fit, and which items the user asked for."""
+"""What a figure can show of a fit, and which items and groups the user asked for."""
 
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 
+from jlsm.inputs.labels import listing
+from jlsm.plots.style import label
 from jlsm.posterior.linear import item_models
 from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.groups import groups_of
+
+_GROUPS_UNASKED, _MOST_GROUPS = 5, 24
 
 
 def require_factors(fit: Posterior, figure: str, items: bool = False) -> None:
@@ -26,3 +32,29 @@ def item_rows(fit: Posterior, items: Any) -> np.ndarray:
         return np.arange(len(owner))
     rows = [np.flatnonzero(owner == model.number) for model in item_models(fit.dataset, items)]
     return np.concatenate([np.empty(0, dtype=int), *rows])
+
+
+def map_parts(fit: Posterior, group: Any, single: bool) -> tuple[list[tuple[str, np.ndarray]], str]:
+    """The title and the nodes of each panel of a map, and a heading if groups were left out."""
+    if group is None and not (fit.dataset.groups and fit.dataset.network):
+        return [("", np.arange(len(fit.dataset.nodes)))], ""
+    groups, members = groups_of(fit), fit.dataset.pairs.members()
+    number = {name: place for place, name in enumerate(groups.labels)}
+    if group is None:
+        several = [name for name, place in number.items() if len(members[place]) > 1]
+        names = several[: 1 if single else _GROUPS_UNASKED]
+    else:
+        is_one = not is_list_like(group) or (isinstance(group, tuple) and group in number)
+        names = [group] if is_one else list(dict.fromkeys(group))
+    if unknown := [name for name in names if name not in number]:
+        raise ValueError(
+            f"{groups.column!r} has no group {listing(unknown)}. Its groups are {listing(number)}."
+        )
+    if not 0 < len(names) <= (1 if single else _MOST_GROUPS):
+        most = "one group with ax=" if single else f"from 1 to {_MOST_GROUPS} groups"
+        raise ValueError(f"group must name {most}, not {len(names)}.")
+    parts = [(f"{label(groups.column, 14)} {label(x, 20)}", members[number[x]]) for x in names]
+    if group is not None or len(names) == len(number):
+        return parts, ""
+    which = f"{parts[0][0]}, the first" if len(names) == 1 else f"The first {len(names)}"
+    return parts, f"{which} of {len(number):,} groups"

@@ -13,6 +13,7 @@ from jlsm.posterior.tables.factors import communalities, describe_factors, prese
 from jlsm.posterior.tables.items import covariate_effects
 from jlsm.posterior.tables.parameters import dimension_probabilities, loadings, tie_effects
 from jlsm.posterior.tables.traits import homophily
+from jlsm.report.groups import group_section
 from jlsm.report.traits import trait_sections
 
 DIMENSION, FACTORS = "Dimension", "Factors"
@@ -64,12 +65,15 @@ def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
     dataset = fit.dataset
     named = [place for trait in dataset.traits for place in trait.items]
     open_rows = ~np.isin(fit.item_rows.item, named)
+    of_groups = list(group_section(fit, view)) if dataset.groups else []
     if dataset.traits:
-        yield from trait_sections(fit)
+        yield from trait_sections(fit, of_groups)
     if dataset.network is not None or open_rows.any():
         yield _dimension_section(fit)
     if fit.dimension:
         yield _factor_section(fit, view)
+    if not dataset.traits:
+        yield from of_groups
     if dataset.network is not None and len(effects := tie_effects(fit)):
         line = "Effects are on the log odds of a tie, with 90% intervals."
         yield Section("Tie effects", (line,), effects)
@@ -104,6 +108,15 @@ def prior_caution(fit: Posterior) -> str:
 def _factor_section(fit: Posterior, view: FactorView) -> Section:
     table = present_shares(fit, view).add_prefix("share of ").rename_axis(columns=None)
     lines = [f"Rotation: {view.rotation or 'none'}. Shares are of the variance on the link scale."]
+    local, within = view.factors[len(view.factors) - view.local :], ""
+    if fit.dataset.network is not None and fit.dataset.groups:
+        within = "Within groups, "
+        lines.append("Likeness and the shares of ties are within groups.")
+    if len(local):
+        lines.append(
+            f"No item measures {', '.join(local)}. Such a factor is another axis in each group, "
+            "with its own sign, so its scores compare only people of one group."
+        )
     if fit.dataset.network is not None:
         likeness = homophily(fit, view, 0.9)
         table = (
@@ -122,7 +135,8 @@ def _factor_section(fit: Posterior, view: FactorView) -> Section:
         lines.append("People is about how many a factor rests on; describe_factors() names some.")
         for name, columns in described["goes_with"].items():
             if found := [f"{column} ({r:.2f})" for column, r in columns.items()]:
-                lines.append(f"{name} correlates with {', '.join(found)}.")
+                sign = ", with a sign for each group" * (name in local)
+                lines.append(f"{within}{name} correlates with {', '.join(found)}{sign}.")
     return Section(FACTORS, tuple(lines), table[view.traits :])
 
 

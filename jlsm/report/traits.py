@@ -1,7 +1,7 @@
 """What a fit found about its named traits, in sentences and tables. Intervals are 90%."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -24,7 +24,8 @@ _FEWEST_INDEXED, _MOST_INDEXED, _MOST_INDEXED_ANSWERS = 4, 60, 200_000
 _HAVING = {"popularity": "receiving", "activity": "sending"}
 
 
-def trait_sections(fit: Posterior) -> Iterator[Section]:
+def trait_sections(fit: Posterior, of_groups: Iterable[Section]) -> Iterator[Section]:
+    """The findings come before the measurement, if there is a network."""
     if directions := tuple(_directions(fit)):
         yield Section("Direction of the traits", directions)
     if fit.dataset.network is None:
@@ -34,11 +35,12 @@ def trait_sections(fit: Posterior) -> Iterator[Section]:
         yield _on_ties(fit, fit.dataset.network.directed)
     if fit.dataset.regressors:
         yield _regressions(fit)
+    yield from of_groups
     if fit.dataset.network is not None:
         yield from _measurement(fit)
 
 
-def _estimate(row: pd.Series, form: str = "z.2f") -> str:
+def estimate(row: pd.Series, form: str = "z.2f") -> str:
     return "{:{form}} [{:{form}}, {:{form}}]".format(*row[["mean", "lower", "upper"]], form=form)
 
 
@@ -73,30 +75,43 @@ def _directions(fit: Posterior) -> Iterator[str]:
 def _likeness(fit: Posterior) -> Section:
     table = homophily(fit, fit.factor_view(standardized=True), 0.9)[: len(fit.dataset.traits)]
     table = table.join(baselines(fit)).rename_axis("trait")
-    lines = [likeness_sentence(str(name), row) for name, row in table.iterrows()]
+    in_groups = fit.dataset.groups is not None
+    lines = [likeness_sentence(str(name), row, in_groups) for name, row in table.iterrows()]
+    counts = "It counts likeness from every source. Chance is the central 90% of shuffled scores."
+    if in_groups:
+        counts = (
+            "Scores are centred in each group, so it counts likeness from every source but "
+            "sharing a group. That puts chance below zero: it is the central 90% of scores "
+            "shuffled within groups."
+        )
     lines.append(
         "r is the latent trait's correlation between the two ends of a tie, with its 90% interval. "
-        "It counts likeness from every source. Chance is the central 90% of shuffled scores."
+        + counts
     )
     return Section(
         LIKENESS, tuple(lines), table[["mean", "sd", "lower", "upper", "chance", "sum_score"]]
     )
 
 
-def likeness_sentence(name: str, row: pd.Series) -> str:
+def likeness_sentence(name: str, row: pd.Series, in_groups: bool = False) -> str:
     """From a row of ``homophily`` joined with ``baselines``."""
     if np.isnan(row["mean"]):
         return f"There are too few ties to say whether tied people are alike in {name}."
     if row["lower"] > row["chance"] and row["mean"] > row["chance_upper"]:
-        finding = f"Tied people are alike in {name}"
+        # Within groups, an r above chance may well be below zero.
+        alike = f"more alike in {name} than by chance" if in_groups else f"alike in {name}"
+        finding = f"Tied people are {alike}"
     elif row["upper"] < row["chance"] and row["mean"] < row["chance_lower"]:
         finding = f"Tied people are less alike in {name} than by chance"
     else:
         finding = f"The likeness of tied people in {name} cannot be told from chance"
+    if in_groups:
+        finding = f"Within groups, {finding[0].lower()}{finding[1:]}"
+    excess = f"; r less chance is {row['mean'] - row['chance']:z.2f}" * in_groups
     plain = f" Its sum score, with its measurement error, gives {row['sum_score']:z.2f}."
     return (
-        f"{finding}: r = {_estimate(row)}, where chance gives {row['chance_lower']:z.2f} to "
-        f"{row['chance_upper']:z.2f}.{'' if np.isnan(row['sum_score']) else plain}"
+        f"{finding}: r = {estimate(row)}, where chance gives {row['chance_lower']:z.2f} to "
+        f"{row['chance_upper']:z.2f}{excess}.{'' if np.isnan(row['sum_score']) else plain}"
     )
 
 
@@ -109,20 +124,23 @@ def _on_ties(fit: Posterior, directed: bool) -> Section:
     ]
     rest = ["other traits"] * (len(fit.dataset.traits) > 1) + ["unnamed factors"]
     rest += ["tie covariates"] * bool(fit.draws.tie_effect.size) + ["the tie back"] * directed
+    whose = "their group's" if fit.dataset.groups else "the trait's"
     lines += [
-        "The odds ratio is exp(2 × similarity). Among people one SD from the trait's mean, it "
+        f"The odds ratio is exp(2 × similarity). Among people one SD from {whose} mean, it "
         "compares a pair on the same side with a pair on opposite sides, given "
         f"{', '.join(rest)} and how sociable each person is.",
         "Effects are on the log odds of a tie. An interval that holds zero does not show that "
         "there is no effect, and none of this tells selection from influence.",
     ]
+    if fit.dataset.groups:
+        lines.append("Every effect compares people of one group. An SD is that of everyone.")
     return Section("Does likeness itself go with ties?", tuple(lines), table)
 
 
 def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_variance: float) -> str:
     """From one trait's rows of ``trait_effects``."""
     similarity = effects.iloc[0]
-    odds = f"odds ratio {_estimate(similarity.mul(2).apply(np.exp))}"
+    odds = f"odds ratio {estimate(similarity.mul(2).apply(np.exp))}"
     if side := _side(similarity, "higher", "lower"):
         parts = [f"Given the rest, likeness in {name} goes with {side} odds of a tie: {odds}."]
     else:
@@ -134,7 +152,7 @@ def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_varian
             having = _HAVING[str(effect)] if directed else "having"
             parts.append(
                 f"Given the rest, higher {name} goes with {having} {side} ties: "
-                f"log odds {_estimate(row)} per SD."
+                f"log odds {estimate(row)} per SD."
             )
     unsettled = [str(effect) for effect, row in effects[1:].iterrows() if not _side(row, "+", "-")]
     if unsettled:
@@ -160,7 +178,7 @@ def _regressions(fit: Posterior) -> Section:
             finding = f"{name} is {side}"
         # A unit such as the euro would round the estimate to nothing.
         form = "z.2f" if row["sd"] > 0.01 else ".2g"
-        lines.append(f"{finding} {where}: {_estimate(row, form)} {unit}.")
+        lines.append(f"{finding} {where}: {estimate(row, form)} {unit}.")
     lines.append("Each is given the trait's other regressors, if any, with its 90% interval.")
     return Section("Differences in the traits", tuple(lines), table)
 
@@ -185,7 +203,8 @@ def _measurement(fit: Posterior) -> Iterator[Section]:
     if len(traits) > 1:
         one, other = np.triu_indices(len(traits), 1)
         table = factor_correlations(view, 0.9).iloc[one * len(view.factors) + other]
-        line = "Between the latent traits, with 90% intervals."
+        over = ", over everyone and not within groups" * bool(fit.dataset.groups)
+        line = f"Between the latent traits{over}, with 90% intervals."
         yield Section("Trait correlations", (line,), table.rename_axis(["trait", "other"]))
 
 
@@ -201,5 +220,5 @@ def _indices(fit: Posterior) -> Iterator[str]:
         with suppress(ValueError), warnings.catch_warnings(action="ignore"):
             table = fit_indices(fit, None, 0.9).dropna()
         if len(table):
-            found = (f"{name} {_estimate(row, 'z.3f')}" for name, row in table.iterrows())
+            found = (f"{name} {estimate(row, 'z.3f')}" for name, row in table.iterrows())
             yield f"Fit to the items' correlations, with 90% intervals: {', '.join(found)}."

@@ -56,7 +56,9 @@ def population_effects(
     if fit.dataset.network is not None:
         # Both ends of a tie have the group's sociality.
         values = 2 * np.hstack([draws.size_effect, np.sqrt(draws.group_sociality_variance)])
-        parts["log_odds"] = describe(values, pd.Index(["per_log_size", "sd"]), interval)
+        table = describe(values, pd.Index(["per_log_size", "sd"]), interval)
+        # Equal sizes leave their effect to its prior.
+        parts["log_odds"] = table if np.ptp(fit.dataset.pairs.sizes) else table[1:]
     return parts
 
 

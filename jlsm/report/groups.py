@@ -1,0 +1,61 @@
+"""What a fit found about its groups, in sentences and a table. Intervals are 90%."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from jlsm.posterior.display import Section
+from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.tables.groups import groups_of, population_effects
+from jlsm.report.traits import estimate
+
+_FEW_GROUPS = 10
+
+
+def group_section(fit: Posterior, view: FactorView) -> Iterator[Section]:
+    if not (parts := population_effects(fit, view, 0.9)):
+        return
+    count = len(groups_of(fit).labels)
+    lines: list[str] = []
+    if "icc" in parts:
+        lines += _in_scores(fit, parts["icc"])
+    if "log_odds" in parts:
+        lines += _in_ties(fit, parts["log_odds"])
+    if count < _FEW_GROUPS:
+        lines.append(f"With only {count} groups, all this leans on its priors.")
+    lines.append("Intervals are 90%. group_effects() has each group's own values.")
+    table = pd.concat(parts, names=["effect", "of"])
+    yield Section("How do the groups differ?", tuple(lines), table)
+
+
+def _in_scores(fit: Posterior, table: pd.DataFrame) -> Iterator[str]:
+    regressed = {trait.name for trait in fit.dataset.traits if trait.regressors}
+    for name, row in table.iterrows():
+        beyond = ", beyond what its regressors explain" * (name in regressed)
+        yield (
+            f"{row['mean']:.0%} of the variance in {name} lies between groups{beyond}: "
+            f"ICC = {estimate(row)}."
+        )
+    yield (
+        "The intraclass correlation (ICC) is of the latent score, so it is free of measurement "
+        "error. Its interval cannot hold zero, and is no test of whether groups differ."
+    )
+
+
+def _in_ties(fit: Posterior, table: pd.DataFrame) -> Iterator[str]:
+    network = fit.dataset.network
+    assert network is not None
+    pairs = network.pairs
+    ties = np.bincount(pairs.group, network.ties.sum(axis=1))
+    seen = np.bincount(pairs.group, pairs.others - network.missing.sum(axis=1))
+    low, middle, high = np.quantile(ties[seen > 0] / seen[seen > 0], [0, 0.5, 1])
+    yield f"The groups' observed densities run from {low:.2g} to {high:.2g}, median {middle:.2g}."
+    yield (
+        f"Between groups of one size, the log odds of a tie have an SD of "
+        f"{estimate(table.xs('sd'))}."
+    )
+    if "per_log_size" in table.index:
+        odds = estimate(2 ** table.xs("per_log_size"))
+        yield f"Given the rest, a group twice as large has {odds} times the odds of a tie."
