@@ -89,7 +89,7 @@ def draw_information(fit: Posterior, new_figure: style.NewFigure, view: FactorVi
         for item, color in zip(best, style.PALETTE, strict=False):
             ax.plot(_SCORES, curves[:, item], color=color, lw=1.1, label=names[item])
         # A count's information grows without limit, and its band would flatten the rest.
-        top = min(total["upper"].max(), 3 * total["mean"].max())
+        top = min(total["upper"].max(), 3 * total["mean"].max()) or 1
         ax.set(xlabel=style.label(factor), ylabel="Information", ylim=(0, 1.05 * top))
         columns = 1 if max(len(names[item]) for item in best) > 18 else 2
         ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, labelspacing=0.15)

@@ -55,4 +55,4 @@ def test_the_report_has_the_groups(fit, tmp_path):
     fit.report(tmp_path / "report.html", checks=False)
     page = (tmp_path / "report.html").read_text()
     assert "ICC = 0.50" in page
-    assert "The first 5 of 12 groups" in page
+    assert "Latent map" in page

@@ -22,7 +22,8 @@ def centred(values, group):
     return (table - table.groupby(group).transform("mean")).to_numpy().reshape(values.shape)
 
 
-def grouped(trait=False, shape=(2, 20)):
+def grouped(trait=False, turned=True, shape=(2, 20)):
+    """Unless ``turned``, groups are only reflected, as factors of unequal strength leave them."""
     rng = np.random.default_rng(0)
     sizes = np.arange(20, 32)
     group = rng.permutation(np.arange(12).repeat(sizes))
@@ -60,20 +61,20 @@ def grouped(trait=False, shape=(2, 20)):
     )
     order = [int(label[1:]) for label in model.dataset.groups.labels]
     truth.group, truth.mean = model.dataset.groups.code, mean[order]
-    made = [_draw(truth, int(trait), rng) for _ in range(np.prod(shape))]
+    made = [_draw(truth, int(trait), turned, rng) for _ in range(np.prod(shape))]
     parts = {name: np.array([draw[name] for draw in made]) for name in made[0]}
     draws = Draws.of(**{name: x.reshape(*shape, *x.shape[1:]) for name, x in parts.items()})
     run = replace(synthetic(shape=shape)[0].run, statistics={})
     return Fit(model.dataset, model.specification, draws, run), truth
 
 
-def _draw(truth, traits, rng):
+def _draw(truth, traits, turned, rng):
     def turn(size):
         return np.linalg.qr(rng.normal(size=(size, size))).Q * rng.choice([-1, 1], size)
 
     group, count = truth.group, len(truth.mean)
     scores = truth.within + rng.normal(0, 0.03, truth.within.shape)
-    turns = np.array([turn(2) for _ in range(count)])
+    turns = np.array([turn(2) if turned else np.diag(rng.choice([-1, 1], 2)) for _ in range(count)])
     scores[:, 1:] = np.einsum("nf,nfg->ng", scores[:, 1:], turns[group])
     shift = (rng.normal(0, 0.2, (count, 3)) * [0, 1, 1])[group]
     sociality = truth.sociality - np.vecdot(scores + shift / 2, shift)

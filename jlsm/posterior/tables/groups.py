@@ -75,6 +75,8 @@ def _density(draws: Draws, network: Network, members: np.ndarray) -> np.ndarray:
         return np.array([np.nan])
     wanted = np.clip(_LOGITS_A_GROUP // size**2, _FEWEST_DRAWS, _MOST_DRAWS)
     draws = draws.at(slice(None, None, max(len(draws.dimension) // wanted, 1)))
+    # Otherwise each block would make its own copy.
+    draws = replace(draws, sociality=np.ascontiguousarray(draws.sociality))
     total = np.zeros(len(draws.dimension))
     for rows in blocks(size, size * len(total)):
         chance = tie_probability(*block_logits(draws, network, members[rows], members))

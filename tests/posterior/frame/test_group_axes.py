@@ -26,8 +26,9 @@ def test_measured_scores_are_common_and_the_rest_are_each_groups_own(made):
     assert (fit.reliability()["with_network"] > 0.95).all()
 
 
-def test_loadings_and_shares_are_the_truths(made):
-    fit, truth = made
+@pytest.mark.parametrize("trait", [False, True])
+def test_loadings_and_shares_are_the_truths(trait):
+    fit, truth = grouped(trait, turned=False)
     np.testing.assert_allclose(fit.loadings(), truth.loading, atol=0.05)
     scores = centred(truth.within, truth.group)
     products = np.linalg.eigvalsh(np.cov(scores[:, 1:].T, bias=True))[::-1] ** 2

@@ -22,7 +22,8 @@ def made():
 def from_the_prior(design, dimension=2):
     dataset, specification = DESIGNS[design](), Specification(dimension)
     draws = draw_prior(dataset, specification, 20, np.random.default_rng(0))
-    return Fit(dataset, specification, draws, replace(synthetic()[0].run, statistics={}))
+    run = synthetic(shape=(1, 20))[0].run
+    return Fit(dataset, specification, draws, replace(run, statistics={}))
 
 
 def test_groups_that_differ_make_no_homophily(made):
