@@ -43,7 +43,8 @@ class JLSM:
         Their items are among those of ``attributes``, and the first loads positively.
     groups
         The column of ``data`` that holds each node's class, team or village. Ties can exist only
-        within a group, and groups differ in their density and their means.
+        within a group, and groups differ in their density and their means. Ids must be unique
+        across groups.
     dimension
         "auto" to infer the number of unnamed factors, or that number. Traits are not counted.
     priors
@@ -58,7 +59,7 @@ class JLSM:
         A formula such as ``"same(sex) + absdiff(age)"``. Also ``sum(x)``, and for directed ties
         ``sender(x)`` and ``receiver(x)``.
     pair_covariates
-        More tie covariates, as a dict of node-by-node matrices.
+        More tie covariates, as a dict of node-by-node matrices. Cells across groups are not read.
     item, answer
         For long-format ``data``, the columns that hold each row's item and its answer.
     allow

@@ -1,7 +1,8 @@
 """The largest inputs that are accepted."""
 
 LIMITS = {
-    "nodes in a network": 30_000,
+    # Those of one network of 30,000 nodes.
+    "pairs": 30_000 * 29_999 // 2,
     "people": 5_000_000,
     "items": 100_000,
     "levels": 100,

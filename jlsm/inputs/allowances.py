@@ -14,6 +14,7 @@ ALLOWANCES = (
     "raw-scale",
     "two-mode",
     "all-edges",
+    "disconnected",
 )
 
 

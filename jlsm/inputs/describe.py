@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jlsm.core.dataset import Covariate, Dataset, Item, Network
+from jlsm.core.dataset import Covariate, Dataset, Groups, Item, Network
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import counted, listing
@@ -21,8 +21,10 @@ _RULES = {
 
 
 def describe(dataset: Dataset) -> str:
-    """The nodes, the ties, each item's family and levels, the traits, covariates and notes."""
+    """The nodes, groups and ties, each item's family and levels, traits, covariates and notes."""
     lines = [f"Nodes: {len(dataset.nodes):,}"]
+    if dataset.groups:
+        lines.append(_group_line(dataset, dataset.groups))
     lines += _network_lines(dataset, dataset.network) if dataset.network else ["Network: none"]
     lines += _item_lines(dataset) if dataset.items else ["Items: none"]
     if dataset.traits:
@@ -46,6 +48,8 @@ def describe_dimension(dataset: Dataset | None, dimension: int | str) -> str:
 def outline(dataset: Dataset) -> Iterator[str]:
     """The counts of ``describe``, and which level counts as 1 where levels are not 0 and 1."""
     yield f"Nodes: {len(dataset.nodes):,}"
+    if dataset.groups:
+        yield _group_line(dataset, dataset.groups)
     if dataset.network:
         yield from _network_lines(dataset, dataset.network)
     if dataset.items:
@@ -82,16 +86,28 @@ def _keying(levels: tuple[Any, ...]) -> str:
     return f"{levels[1]!r} counts as 1, {levels[0]!r} as 0"
 
 
+def _group_line(dataset: Dataset, groups: Groups) -> str:
+    sizes = dataset.pairs.sizes
+    line = f"Groups: {len(sizes):,} by {groups.column!r}, of {sizes.min():,}"
+    if np.ptp(sizes):
+        line += f" to {sizes.max():,} nodes (median {np.median(sizes):,g})"
+    else:
+        line += " nodes each"
+    return line + (f", with {counted(dataset.pairs.count, 'pair')}" if dataset.network else "")
+
+
 def _network_lines(dataset: Dataset, network: Network) -> list[str]:
-    size = len(dataset.nodes)
+    pairs, groups = network.pairs, dataset.groups
     rule = "directed" if network.directed else (dataset.reading or {}).get("ties")
     ways = 1 if network.directed else 2
-    density = network.ties.nnz / max(size * (size - 1) - network.missing.nnz, 1)
+    density = network.ties.nnz / max(2 * pairs.count - network.missing.nnz, 1)
     degree = network.ties.sum(axis=0) + network.ties.sum(axis=1)
-    unseen = network.missing.sum(axis=0) + network.missing.sum(axis=1) == 2 * (size - 1)
+    unseen = network.missing.sum(axis=0) + network.missing.sum(axis=1) == 2 * pairs.others
+    unseen &= pairs.others > 0
     isolates = int(((degree == 0) & ~unseen).sum())
     line = (
-        f"  {counted(network.ties.nnz // ways, 'tie')}, density {density:.3g}, "
+        f"  {counted(network.ties.nnz // ways, 'tie')}, density {density:.3g}"
+        f"{' within groups' if groups else ''}, "
         f"{counted(isolates, 'isolate')}, {counted(network.missing.nnz // ways, 'unobserved pair')}"
     )
     if network.directed:
@@ -99,6 +115,13 @@ def _network_lines(dataset: Dataset, network: Network) -> list[str]:
     lines = [f"Network: {_RULES[rule]}", line]
     if unseen.any():
         lines.append(f"  No pair is observed for {listing(dataset.nodes[unseen])}")
+    if groups:
+        seen = np.bincount(groups.code, ~unseen & (pairs.others > 0)) > 0
+        if len(empty := groups.labels[seen & (np.bincount(groups.code, degree) == 0)]):
+            lines.append(
+                f"  No ties in {counted(len(empty), 'group')}: {listing(empty)}. If they were not "
+                "asked, list their members in missing_ties"
+            )
     if network.terms:
         lines.append(f"  Tie covariates: {', '.join(term.label for term in network.terms)}")
     return lines

@@ -7,6 +7,7 @@ from typing import Any
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.allowances import read_allowances
 from jlsm.inputs.formula import parse_attributes, parse_tie_covariates
+from jlsm.inputs.groups import require_one_name
 from jlsm.inputs.names import Names
 from jlsm.inputs.networks.edge_lists import graph_table, is_graph
 from jlsm.inputs.networks.forms import names_columns
@@ -43,6 +44,7 @@ class Options:
                 "traits needs attributes, which gives each item's family, as in "
                 "attributes=\"ordinal('dep*')\"."
             )
+        require_one_name(self.groups)
         self.missing = MissingCodes.declared(self.missing_values)
         self.allowed = read_allowances(self.allow)
         if self.ties is not None and (not isinstance(self.ties, str) or self.ties not in RULES):
@@ -64,8 +66,10 @@ class Options:
         terms = self.item_terms + self.tie_terms
         terms += [term for trait in self.trait_terms.values() for term in trait.regressors]
         if self.item is not None or not is_graph(self.network):
-            return bool(terms) or names_columns(self.network)
+            return bool(terms) or self.groups is not None or names_columns(self.network)
         names = Names(graph_table(self.network).columns)
+        if self.groups is not None and self.groups not in names:
+            return True
         try:
             return not all(names.match(term, "attributes", ()) for term in terms)
         except ValueError:

@@ -6,13 +6,20 @@ from typing import Any
 
 import pandas as pd
 
-from jlsm.core.dataset import Covariate, Dataset, Groups
+from jlsm.core.dataset import Covariate, Dataset
 from jlsm.core.limits import require_within
 from jlsm.inputs.answers.items import read_items, refuse_misleading
 from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates, refuse_collinear_terms
 from jlsm.inputs.covariates.of_nodes import read_covariate, read_tie_terms
 from jlsm.inputs.covariates.of_pairs import by_name, read_pair_term
 from jlsm.inputs.formula import Term
+from jlsm.inputs.groups import (
+    find_group_column,
+    read_group_column,
+    refuse_effects_of_groups,
+    refuse_items_of_groups,
+    refuse_shared_ids,
+)
 from jlsm.inputs.labels import counted, listing, tidy
 from jlsm.inputs.names import refuse_repeats
 from jlsm.inputs.networks import forms
@@ -20,6 +27,7 @@ from jlsm.inputs.networks.edge_lists import graph_table, is_graph
 from jlsm.inputs.networks.layouts import nominees
 from jlsm.inputs.networks.matching import own_nodes, read_network, read_nominations
 from jlsm.inputs.networks.nominations import Nominations
+from jlsm.inputs.networks.parts import refuse_other_groups, without_group_column
 from jlsm.inputs.options import Options
 from jlsm.inputs.tables.ids import find_id_column, infer_id_column, require_table
 from jlsm.inputs.tables.table import LongTable, Table, reopen
@@ -42,6 +50,7 @@ def read_dataset(
     if len(table.nodes) < 2:
         raise ValueError(f"A model needs at least two nodes, and this one has {len(table.nodes)}.")
 
+    groups = None if table.group is None else read_group_column(table)
     reserved = table.reserved() | set(slots)
     wanted, covariates = _resolve(table, options.item_terms, reserved)
     items, answers = read_items(table, wanted)
@@ -51,15 +60,12 @@ def read_dataset(
         left = [name for name in table.items.labels if name not in used]
         notes.append(f"Items that the formula does not name are left out: {listing(left)}.")
 
-    groups = None
-    if options.groups is not None:
-        column = table.columns.find(options.groups, "groups")
-        code, labels = table.person_column(column).factorize(sort=True)
-        groups = Groups(column, labels, code)
     checked = None
     if given is not None:
+        if groups and given.form == "edge list":
+            refuse_other_groups(network, table, groups)
         checked, network_notes = read_network(
-            given, table, answers, options.ties, options.missing_ties, options.allowed
+            given, table, answers, options.ties, options.missing_ties, options.allowed, groups
         )
         terms = [
             made
@@ -67,11 +73,16 @@ def read_dataset(
             for name in table.columns.match(term, "tie_covariates", table.reserved())
             for made in read_tie_terms(table, term.function, name, checked.directed)
         ]
-        terms += [read_pair_term(*named, table, checked.directed) for named in matrices.items()]
+        terms += [read_pair_term(*named, table, checked) for named in matrices.items()]
         refuse_repeats([term.label for term in terms], "tie_covariates")
-        refuse_collinear_terms(terms, len(table.nodes))
-        checked = replace(checked, terms=tuple(terms), group=groups.code if groups else None)
+        refuse_collinear_terms(terms, checked.pairs, groups)
+        checked = replace(checked, terms=tuple(terms))
         notes += network_notes
+    if groups:
+        on_ties = checked.terms if checked else ()
+        refuse_effects_of_groups([*covariates, *regressors, *on_ties], groups)
+        if "redundant" not in options.allowed:
+            refuse_items_of_groups(items, answers, groups)
     refuse_misleading(items, answers, checked, table.nodes, options.allowed)
     reading = table.record() | {
         "attributes": attributes,
@@ -113,6 +124,7 @@ def _open(
 ) -> tuple[Table, Nominations | None, list[Hashable], list[str]]:
     """The table, the nominations, the table's columns that hold them, and notes."""
     network, id, missing = options.network, options.id, options.missing
+    network, _ = without_group_column(network, options.groups)
     if options.item is None and forms.is_cut_from(data, network):
         network = list(network.columns)
     in_data, given, notes = forms.names_columns(network), None, []
@@ -125,10 +137,12 @@ def _open(
         elif not options.needs_data():
             data, id = pd.DataFrame(index=nodes), None
     if data is None:
-        needy = f"network={network!r} names columns, so it" if in_data else "The formula"
+        needy = "The formula" if options.groups is None else "groups names a column, so it"
+        needy = f"network={network!r} names columns, so it" if in_data else needy
         raise ValueError(f"{needy} needs data. Pass data=, a DataFrame, to JLSM or to fit.")
     require_table(data)
-    slots = forms.nomination_columns(network, data, id) if in_data else []
+    group = find_group_column(data, options.groups)
+    slots = forms.nomination_columns(network, data, id, group) if in_data else []
     table: Table
     if options.item is not None:
         if given is not None and given.ids is None:
@@ -137,13 +151,19 @@ def _open(
                 "ids as its index and columns."
             )
         table = LongTable(data, {"id": id, "item": options.item, "answer": options.answer}, missing)
+        if group is not None:
+            refuse_shared_ids(data, table.id, group, missing)
     else:
         ids = nominees(data[slots], missing) if slots else given.ids if given else None
         if id is None and ids is not None and len(data.columns):
             id = infer_id_column(data.drop(columns=slots), ids)
             if id is not None:
                 notes.append(f"The ids are taken from column {id!r}.")
-        table = Table(data, find_id_column(data, id), missing)
+        id = find_id_column(data, id)
+        if group is not None:
+            refuse_shared_ids(data, id, group, missing, ids)
+        table = Table(data, id, missing)
+    table.group = group
     if dropped := len(data) - len(table.frame):
         notes.append(f"data has {counted(dropped, 'empty row')}, left out.")
     return table, forms.read_form_in(table, network) if slots else given, slots, notes

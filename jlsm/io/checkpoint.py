@@ -69,7 +69,7 @@ class Checkpoint:
         if any_seed:
             self.plan["seed"] = plan["seed"]
         for cause, same in (
-            ("other data or traits", header["fingerprint"] == self.data),
+            ("other data, groups or traits", header["fingerprint"] == self.data),
             ("other priors or another dimension", specification == self.asked),
             ("other arguments to fit()", plan == self.plan),
         ):

@@ -182,7 +182,7 @@ def test_errors_that_need_no_data(formula, options, message):
         Options(None, formula, **options)
 
 
-@pytest.mark.parametrize("unit", ["people", "items", "nodes in a network"])
+@pytest.mark.parametrize("unit", ["people", "items", "pairs"])
 def test_limits(monkeypatch, people, unit):
     monkeypatch.setitem(LIMITS, unit, 1)
     with pytest.raises(ValueError, match=f"{unit}, and the limit is 1"):

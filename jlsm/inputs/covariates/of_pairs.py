@@ -1,6 +1,6 @@
 """Predictors of the ties that the user gives as matrices."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.core.dataset import TieTerm
+from jlsm.core.dataset import Network, TieTerm
 from jlsm.core.memory import require_memory
+from jlsm.core.pairs import PairSet
 from jlsm.inputs.covariates.of_nodes import refuse_constant
 from jlsm.inputs.labels import clean, listing
 from jlsm.inputs.networks.matrices import label_rows, matrix_labels, numbers_of, require_square
@@ -31,43 +32,62 @@ def by_name(matrices: Any) -> dict[str, Any]:
     return {str(label): matrix for label, matrix in matrices.items()}
 
 
-def read_pair_term(label: str, matrix: Any, table: Table, directed: bool) -> TieTerm:
-    """One of the user's pair matrices, in the order of the table's nodes."""
-    argument, nodes = f"pair_covariates[{label!r}]", table.nodes
-    if directed and label in _RESERVED:
+def read_pair_term(label: str, matrix: Any, table: Table, network: Network) -> TieTerm:
+    """One of the user's pair matrices, in the order of the table's nodes, within their groups."""
+    argument, nodes, pairs = f"pair_covariates[{label!r}]", table.nodes, network.pairs
+    if network.directed and label in _RESERVED:
         raise ValueError(f"{argument} has the name of a parameter of the model. Rename it.")
-    require_memory(8 * len(nodes) ** 2, argument, "Use tie_covariates, which store no matrix.")
+    width = int(pairs.sizes.max())
+    require_memory(8 * len(nodes) * width, argument, "Use tie_covariates, which store no matrix.")
+    among = _squares_of(matrix, table, pairs, argument)
+    values = np.zeros((len(nodes), width))
+    for members in pairs.members():
+        if len(members) > 1:
+            square = np.array(among(members), dtype=float)
+            np.fill_diagonal(square, 0)
+            square = _checked(square, nodes[members], network.directed, argument)
+            values[members, : len(members)] = square
+    column = np.arange(width)
+    of_pairs = values[(column <= pairs.others[:, None]) & (column != pairs.place[:, None])]
+    _refuse_codes(label, of_pairs, table.missing.of(label))
+    if network.group is not None:
+        return TieTerm(label, "matrix", values, place=pairs.place)
+    refuse_constant(argument, of_pairs)
+    return TieTerm(label, "matrix", values)
+
+
+def _squares_of(
+    matrix: Any, table: Table, pairs: PairSet, argument: str
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from some nodes to the cells among them. No other cell is ever read."""
+    nodes = table.nodes
     if isinstance(matrix, pd.DataFrame):
         frame, _ = label_rows(matrix)
         rows, columns = (Roster(ids).locate(nodes) for ids in matrix_labels(frame, argument))
-        if (absent := (rows < 0) | (columns < 0)).any():
+        if (absent := ((rows < 0) | (columns < 0)) & (pairs.others > 0)).any():
             raise ValueError(
                 f"The model has nodes that are not in {argument}: {listing(nodes[absent])}. Give "
                 "each a row and a column, labelled by its id. Its columns are "
                 f"{listing(frame.columns, most=4)}; if those look wrong, check sep=, index_col= "
                 "and the header row in pandas.read_csv."
             )
-        matrix = frame.iloc[rows, columns]
-    elif not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
+        return lambda some: numbers_of(frame.iloc[:, columns[some]].iloc[rows[some]], argument)
+    if not (isinstance(matrix, np.ndarray) or sparse.issparse(matrix)):
         raise TypeError(f"{argument} must be a DataFrame or a matrix, not {type(matrix).__name__}.")
-    elif table.item is not None:
+    if table.item is not None:
         raise ValueError(
             "With long-format data, pair_covariates need labels. Give each as a DataFrame with "
             "the ids as its index and columns."
         )
-    elif require_square(matrix, argument) != len(nodes):
+    if require_square(matrix, argument) != len(nodes):
         raise ValueError(
             f"{argument} has {matrix.shape[0]:,} rows, but there are {len(nodes):,} nodes. Without "
             "labels it follows the order of the nodes."
         )
-    dense = matrix.toarray() if sparse.issparse(matrix) else numbers_of(matrix, argument)
-    values = np.array(dense, dtype=float, order="C")
-    np.fill_diagonal(values, 0)
-    values = _checked(values, nodes, directed, argument)
-    of_pairs = values[~np.eye(len(nodes), dtype=bool)]
-    _refuse_codes(label, of_pairs, table.missing.of(label))
-    refuse_constant(argument, of_pairs)
-    return TieTerm(label, "matrix", values)
+    if sparse.issparse(matrix):
+        by_row = sparse.csr_array(matrix)
+        return lambda some: by_row[some][:, some].toarray()
+    return lambda some: numbers_of(matrix[np.ix_(some, some)], argument)
 
 
 def extend_pair_term(

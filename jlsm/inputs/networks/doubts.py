@@ -119,9 +119,17 @@ def _is_bipartite(ties: sparse.csr_array) -> bool:
 
 
 def refuse_absent_people(
-    given: Nominations, place: np.ndarray, nodes: pd.Index, answers: Answers, one_way: bool
+    given: Nominations,
+    place: np.ndarray,
+    nodes: pd.Index,
+    answers: Answers,
+    one_way: bool,
+    alone: np.ndarray,
 ) -> None:
-    """Refuse to count people as naming nobody if they seem not to have taken part."""
+    """Refuse to count people as naming nobody if they seem not to have taken part.
+
+    Those who are ``alone`` in their group had nobody to name.
+    """
     count = np.bincount(answers.node, minlength=len(nodes))
     # A register still gives an absent pupil's sex and age.
     absent = 5 * count <= np.median(count[count > 0]) if count.any() else np.zeros_like(count, bool)
@@ -132,6 +140,7 @@ def refuse_absent_people(
         pairs = place[pairs]
         pairs = pairs[:, pairs[0] != pairs[1]]
         absent[pairs[0] if one_way else pairs] = False
+    absent[alone] = False
     if absent.any():
         ids = [plain(node) for node in nodes[absent]]
         raise ValueError(

@@ -29,10 +29,12 @@ def names_columns(network: Any) -> bool:
     return listed and all(isinstance(name, str) for name in network)
 
 
-def nomination_columns(network: Any, data: pd.DataFrame, id: Hashable) -> list[Hashable]:
-    """The columns of ``data`` that ``network`` names."""
+def nomination_columns(network: Any, data: pd.DataFrame, *reserved: Hashable) -> list[Hashable]:
+    """The columns of ``data`` that ``network`` names. A pattern passes over the ``reserved``."""
     names, patterns = Names(data.columns), [network] if isinstance(network, str) else network
-    found = (names.match(Term("network", pattern, True), "network", {id}) for pattern in patterns)
+    found = (
+        names.match(Term("network", pattern, True), "network", reserved) for pattern in patterns
+    )
     return list(dict.fromkeys(label for labels in found for label in labels))
 
 
@@ -50,7 +52,7 @@ def is_cut_from(data: Any, network: Any) -> bool:
 
 def read_form_in(table: Table, network: Any, fitted: pd.Index | None = None) -> Nominations:
     """Read the nominations that stand in the table of answers."""
-    columns = nomination_columns(network, table.frame, table.id)
+    columns = nomination_columns(network, table.frame, table.id, table.group)
     if table.item is None:
         form = table.frame[columns].set_axis(table.nodes)
     else:

@@ -1,15 +1,17 @@
 """Nominations are matched to the nodes and become ties, by the rule in ``ties``."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.core.dataset import Answers, Network
+from jlsm.core.dataset import Answers, Groups, Network
 from jlsm.core.limits import require_within
+from jlsm.core.pairs import PairSet
 from jlsm.inputs.labels import counted, listing
-from jlsm.inputs.networks import doubts, edge_lists, matrices
+from jlsm.inputs.networks import doubts, edge_lists, matrices, parts
 from jlsm.inputs.networks.forms import read_form
 from jlsm.inputs.networks.layouts import as_form
 from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
@@ -72,10 +74,11 @@ def read_network(
     rule: str | None,
     missing_ties: Any,
     allowed: frozenset[str],
+    groups: Groups | None,
 ) -> tuple[Network, list[str]]:
     """The network among the table's nodes, and notes on how it was read."""
     nodes, size = table.nodes, len(table.nodes)
-    require_within(size, "nodes in a network", "The model", "Fit a part of the network.")
+    possible = PairSet(groups.code if groups else np.zeros(size, int))
     roster = Roster(nodes)
     doubts.refuse_shifted_ids(given, table)
     doubts.refuse_codes_that_are_ids(given, roster)
@@ -84,21 +87,36 @@ def read_network(
     hidden_pairs, silent = read_missing_ties(roster, missing_ties)
     notes = [*given.notes, *doubts.account_for_absentees(given, nodes, place, silent)]
     pairs = place[given.ties]
-    named, unknown = pair_matrix(pairs, size), pair_matrix(place[given.unknown], size)
+    named, listed = pair_matrix(pairs, size), pair_matrix(hidden_pairs, size)
+    counting = named > (listed if rule == "directed" else listed + listed.T)
+    if groups:
+        parts.refuse_ties_across(counting, table, groups)
+        if "all-edges" not in allowed:
+            parts.refuse_rosters(given, named, groups)
     if "two-mode" not in allowed:
         doubts.refuse_two_modes(given, named, nodes)
+    if "disconnected" not in allowed:
+        parts.refuse_disconnected(counting, table, possible, groups)
+    _require_few_enough(possible, groups)
     loops = int((pairs[0] == pairs[1]).sum())
     if loops:
         notes.append(f"Ties of a node to itself are left out ({loops:,}).")
     if repeats := pairs.shape[1] - loops - named.nnz:
         notes.append(f"Repeated ties count once ({counted(repeats, 'repeat')}).")
 
-    hidden = pair_matrix(hidden_pairs, size) + _rows_of(silent, size)
+    # A pair across groups does not exist, so it is not unobserved either.
+    given = replace(given, unknown=given.unknown[:, possible.contains(*place[given.unknown])])
+    hidden_pairs = hidden_pairs[:, possible.contains(*hidden_pairs)]
+    named = pair_matrix(pairs[:, possible.contains(*pairs)], size)
+    if across := pairs.shape[1] - loops - repeats - named.nnz:
+        notes.append(f"Nominations across groups, in missing_ties, are left out ({across:,}).")
+    unknown = pair_matrix(place[given.unknown], size)
+    hidden = pair_matrix(hidden_pairs, size) + _rows_of(silent, possible)
     if given.form == "matrix":  # A node without a column has no known nominations of it either.
-        hidden = hidden + _rows_of(np.setdiff1d(silent, place), size).T
+        hidden = hidden + _rows_of(np.setdiff1d(silent, place), possible).T
     if rule != "directed":
         hidden = hidden + hidden.T
-        if given.form == "matrix" and _is_one_triangle(given, place, unknown):
+        if given.form == "matrix" and _is_one_triangle(given, place, unknown, possible):
             named, unknown = named + named.T, unknown.multiply(unknown.T)
             notes.append("One triangle of the matrix is blank, and mirrors the other.")
     absent = pair_matrix(place[given.absent], size)
@@ -107,7 +125,7 @@ def read_network(
         require_no_direction(given, nodes, named > missing, absent > missing, unknown > hidden)
     if missing_ties is None:
         one_way = rule is not None and given.form != "graph"
-        doubts.refuse_absent_people(given, place, nodes, answers, one_way)
+        doubts.refuse_absent_people(given, place, nodes, answers, one_way, possible.others == 0)
     # Keeping a half-seen pair only when the seen half settles it would keep ties and lose
     # non-ties (or the reverse), which biases socialities. So the whole pair is unobserved.
     if overruled := named.multiply(missing).nnz:
@@ -121,11 +139,12 @@ def read_network(
             "ties='both' leaves no ties, since no pair is listed both ways. If each tie is listed "
             "once, use ties='either'."
         )
-    if missing.nnz == size * (size - 1):
+    if missing.nnz == 2 * possible.count:
         raise ValueError("Every pair of the network is unobserved. Check missing_ties.")
     if rule == "directed" and ties.nnz and not (ties > ties.T).nnz:
         notes.append("Every nomination is returned. An undirected model may suit better.")
-    return Network(_canonical(ties), _canonical(missing), rule == "directed"), notes
+    group = groups.code if groups else None
+    return Network(_canonical(ties), _canonical(missing), rule == "directed", group=group), notes
 
 
 def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) -> sparse.csr_array:
@@ -209,16 +228,29 @@ def _match(given: Nominations, roster: Roster) -> np.ndarray:
     )
 
 
-def _rows_of(nodes: np.ndarray, size: int) -> sparse.csr_array:
-    everyone = np.arange(size, dtype=np.int32)
-    pairs = np.array([np.repeat(nodes.astype(np.int32), size), np.tile(everyone, len(nodes))])
-    return pair_matrix(pairs, size)
+def _require_few_enough(possible: PairSet, groups: Groups | None) -> None:
+    subject = f"A network of {len(possible.group):,} nodes"
+    way_out = "If ties can exist only within classes or villages, pass groups=. Or fit a part."
+    if groups:
+        subject += f" in the groups of {groups.column!r}"
+        way_out = "Fit some of the groups, or pass smaller ones as groups=."
+    require_within(possible.count, "pairs", subject, way_out)
 
 
-def _is_one_triangle(given: Nominations, place: np.ndarray, unknown: sparse.csr_array) -> bool:
-    """Whether all cells above the diagonal, or all below it, are NaN."""
+def _rows_of(nodes: np.ndarray, possible: PairSet) -> sparse.csr_array:
+    """The pairs from each of these nodes to the others of its group."""
+    size = len(possible.group)
+    members = sparse.csr_array((np.ones(size, bool), possible.order, possible.start))
+    chosen = sparse.diags_array(np.isin(np.arange(size), nodes), format="csr", dtype=bool)
+    return (chosen @ members.T @ members).sorted_indices() > chosen
+
+
+def _is_one_triangle(
+    given: Nominations, place: np.ndarray, unknown: sparse.csr_array, possible: PairSet
+) -> bool:
+    """Whether all cells above the diagonal, or all below it, are NaN within the groups."""
     order = place[: given.rows]
-    half = len(order) * (len(order) - 1) // 2
+    half = PairSet(possible.group[order]).count
     if unknown.nnz < half:
         return False
     as_given = unknown[order][:, order]

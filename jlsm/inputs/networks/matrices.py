@@ -85,7 +85,6 @@ def require_square(matrix: Any, argument: str) -> int:
         raise ValueError(
             f"{argument} must be a square matrix, but has shape {matrix.shape}. {_AS_EDGE_LIST}"
         )
-    require_within(matrix.shape[0], "nodes in a network", argument, "Fit a part of it.")
     return int(matrix.shape[0])
 
 
@@ -97,6 +96,7 @@ def read_array(matrix: Any) -> Nominations:
         cells.sum_duplicates()
         pairs, values = np.array(cells.coords, dtype=np.int64), cells.data
     else:
+        _require_readable(size)
         pairs, values = _nonzero(matrix)
     ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
     _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
@@ -105,7 +105,7 @@ def read_array(matrix: Any) -> Nominations:
 
 def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
     """Read a DataFrame whose rows and columns are labelled by id."""
-    require_within(min(frame.shape) - 1, "nodes in a network", "network", "Fit a part of it.")
+    _require_readable(min(frame.shape) - 1)
     frame, notes = label_rows(frame, square)
     rows, columns = matrix_labels(frame, "network")
     own_column = Roster(columns).locate(rows)
@@ -133,7 +133,8 @@ def matrix_labels(frame: pd.DataFrame, argument: str) -> tuple[pd.Index, pd.Inde
             repeated = labels[pd.Index(codes).duplicated() | (codes < 0)]
             raise ValueError(
                 f"The {side} of {argument} have duplicated or blank ids: {listing(repeated)}. "
-                "Keep one row and one column a node."
+                "Keep one row and one column a node. If each group numbers its own members, put "
+                "the group's name before each id, here and in data."
             )
         found.append(ids)
     return found[0], found[1]
@@ -149,6 +150,12 @@ def require_same_labels(rows: pd.Index, columns: pd.Index) -> None:
             f"{listing(only_columns) or 'none'}. Give every node a row and a column, with NaN for "
             "unknown ties. If it is an edge list, call its columns source and target."
         )
+
+
+def _require_readable(size: int) -> None:
+    """Every cell of a dense matrix is visited, even with groups."""
+    way_out = "If ties lie within groups, pass groups=, with an edge list or a sparse matrix."
+    require_within(size * (size - 1) // 2, "pairs", "The dense matrix", way_out)
 
 
 def _nonzero(matrix: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -17,7 +17,7 @@ from jlsm.inputs.tables.polarity import order_two_labels
 
 Coded = tuple[np.ndarray, tuple[Any, ...]]
 
-_MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", ".", "-", "?"}
+MISSING_MARKS = {"na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", ".", "-", "?"}
 _WITH_COMMA = re.compile(r"[+-]?[\d. ]*,[\d,.]+")
 _TIME = re.compile(r"(\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|-?\d+ days?)([ T,].*)?")
 # Up to this many values of any kind may be meant as categories.
@@ -192,7 +192,7 @@ def _levels_in_use(column: pd.Series) -> list[Any]:
     _refuse_infinite(column, np.array([key for key in spelling if isinstance(key, float)]))
     if categories := _categories(column):
         return [spelling[key] for key in map(fold, categories) if key in spelling]
-    if marks := [label for key, label in spelling.items() if key in _MISSING_MARKS]:
+    if marks := [label for key, label in spelling.items() if key in MISSING_MARKS]:
         raise ValueError(
             f"Column {column.name!r} has {listing(marks)}, which may mean no answer. If so, list "
             "it in missing_values. If it is a real level, make the column a Categorical."

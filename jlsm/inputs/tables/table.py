@@ -21,6 +21,8 @@ class Table:
 
     item: Hashable = None
     answer: Hashable = None
+    #: The column of groups.
+    group: Hashable = None
 
     def __init__(self, data: pd.DataFrame, id_column: Hashable, missing: MissingCodes) -> None:
         self.frame = drop_empty_rows(data, id_column)
@@ -45,14 +47,14 @@ class Table:
         return self.frame[name]
 
     def reserved(self) -> set[Hashable]:
-        """The columns that patterns pass over: ids, a saved index, and the long format's own."""
+        """The columns that patterns pass over: ids, groups, a saved index, the long format's."""
         ids = [name for name in self.columns.labels if _ID_NAME.fullmatch(tidy(name))]
-        return {self.id, self.item, self.answer, *ids}
+        return {self.id, self.group, self.item, self.answer, *ids}
 
     def record(self) -> dict[str, Any]:
         """What new data must be read with."""
         columns = {"id": plain(self.id), "item": plain(self.item), "answer": plain(self.answer)}
-        return columns | self.missing.record()
+        return columns | {"groups": plain(self.group)} | self.missing.record()
 
 
 class LongTable(Table):
@@ -142,7 +144,11 @@ class LongTable(Table):
 def reopen(data: pd.DataFrame, reading: dict[str, Any]) -> Table:
     """A table, opened as a fitted one was. It is wide unless it has the long format's items."""
     names, missing = Names(data.columns), MissingCodes.recorded(reading)
+    table: Table
     if reading["item"] is not None and reading["item"] in names:
-        return LongTable(data, {key: reading[key] for key in ("id", "item", "answer")}, missing)
-    has_ids = reading["id"] is not None and reading["id"] in names
-    return Table(data, names.find(reading["id"], "id") if has_ids else None, missing)
+        table = LongTable(data, {key: reading[key] for key in ("id", "item", "answer")}, missing)
+    else:
+        has_ids = reading["id"] is not None and reading["id"] in names
+        table = Table(data, names.find(reading["id"], "id") if has_ids else None, missing)
+    table.group = reading.get("groups")
+    return table

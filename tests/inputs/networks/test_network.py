@@ -143,7 +143,7 @@ def test_the_printed_model_says_what_was_done(form, note):
         (csv("7,8\n7,9\n9,10"), "header=None"),
         (csv("id,friend1,friend2\n7,8,9\n9,10,"), "Not every nomination is returned"),
         (csv("source;target\n7;8"), "Check sep="),
-        (sparse.csr_array((30_001, 30_001)), "the limit is 30,000"),
+        (np.broadcast_to(True, (30_001, 30_001)), "the limit is 449,985,000.*groups="),
     ],
 )
 def test_unclear_networks_are_refused(network, message):
