@@ -35,7 +35,7 @@ def test_separable_networks_are_reproduced(shape, update):
     ties = np.zeros((NODES, NODES))
     for first, second in NETWORKS[shape]:
         ties[first, second] = ties[second, first] = 1
-    fit = checked_fit(JLSM(ties), network_update=update)
+    fit = checked_fit(JLSM(ties, allow="disconnected"), network_update=update)
     assert np.nanmax(np.abs(fit.predict_ties().to_numpy() - ties)) < 0.3
 
 

@@ -10,7 +10,7 @@ from jlsm.core.dataset import Covariate, Dataset
 from jlsm.core.limits import require_within
 from jlsm.inputs.answers.items import read_items, refuse_misleading
 from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates, refuse_collinear_terms
-from jlsm.inputs.covariates.of_nodes import read_covariate, read_tie_terms
+from jlsm.inputs.covariates.of_nodes import ONE_END, read_covariate, read_tie_terms
 from jlsm.inputs.covariates.of_pairs import by_name, read_pair_term
 from jlsm.inputs.formula import Term
 from jlsm.inputs.groups import (
@@ -75,12 +75,13 @@ def read_dataset(
         ]
         terms += [read_pair_term(*named, table, checked) for named in matrices.items()]
         refuse_repeats([term.label for term in terms], "tie_covariates")
+        if groups:
+            refuse_effects_of_groups([term for term in terms if term.kind in ONE_END], groups)
         refuse_collinear_terms(terms, checked.pairs, groups)
         checked = replace(checked, terms=tuple(terms))
         notes += network_notes
     if groups:
-        on_ties = checked.terms if checked else ()
-        refuse_effects_of_groups([*covariates, *regressors, *on_ties], groups)
+        refuse_effects_of_groups([*covariates, *regressors], groups)
         if "redundant" not in options.allowed:
             refuse_items_of_groups(items, answers, groups)
     refuse_misleading(items, answers, checked, table.nodes, options.allowed)

@@ -66,6 +66,19 @@ def _with_traits():
     return simulated.model(traits=f"{simulated.traits}; drive =~ mood_2")
 
 
+def in_groups(**options):
+    """Interleaved classes, one of a single pupil, with a trait and a pair matrix."""
+    rng = np.random.default_rng(0)
+    room = rng.permutation(np.repeat(["1a", "1b", "二", "alone"], [9, 7, 7, 1]))
+    trait, seat = rng.normal(size=(2, len(room)))
+    answers = trait[:, None] + rng.normal(0, 0.6, (len(room), 4))
+    data = pd.DataFrame(answers).add_prefix("q").assign(room=room)
+    ties = (rng.logistic(np.outer(trait, trait) - 1) > 0) & (room[:, None] == room)
+    arguments = {"traits": "mood =~ q0 + q1 + q2", "groups": "room", "ties": "directed"}
+    distance = {"distance": abs(seat[:, None] - seat)}
+    return jlsm.JLSM(ties, "gaussian('q*')", data, pair_covariates=distance, **arguments | options)
+
+
 KINDS = {
     "directed": small_model,
     "gibbs": lambda: _simulated(True, priors=jlsm.Priors.paper()),
@@ -73,8 +86,9 @@ KINDS = {
     "bpmf": _factorisation,
     "bpmf_plain": lambda: _factorisation(offsets=False, noise_variance=0.5),
     "traits": _with_traits,
+    "groups": in_groups,
 }
-FIRST_FORMAT = dict.fromkeys(KINDS, 1) | {"traits": 2}
+FIRST_FORMAT = dict.fromkeys(KINDS, 1) | {"traits": 2, "groups": 2}
 
 
 def fitted(kind, **options):
@@ -86,6 +100,8 @@ def fitted(kind, **options):
 def meaning(fit):
     """Results that depend on the saved draws alone, and not on the choice of axes."""
     tables = {"dimension": fit.dimension_probabilities, "communalities": fit.communalities()}
+    if getattr(fit.dataset, "groups", None):
+        tables |= {"tie_effects": fit.tie_effects(), "trait_effects": fit.trait_effects()}
     if fit.dataset.network:
         tables["socialities"] = fit.socialities()
     if fit.dataset.covariates:

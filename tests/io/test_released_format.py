@@ -54,7 +54,7 @@ def test_the_saved_state_is_the_last_draw(name):
     values = np.array([state.values for state in restore_states(problem, named)])
     state, last = unpack(problem, values, named["dimension"]), fit.draws.at((slice(None), -1))
     parts = "position loading intercept covariate_effect offset own sociality reciprocity"
-    parts += " similarity popularity curvature position_slope"
+    parts += " similarity popularity curvature position_slope group_mean group_sociality"
     orient_traits(problem, state)
     for part in (*parts.split(), "tie_effect", "sociality_mean", "sociality_covariance"):
         found = getattr(state, part)
@@ -75,8 +75,10 @@ def test_misweighted_row_offsets_are_announced_and_go_no_further():
         np.testing.assert_array_equal(table_of(layout, state.values)[1][layout.offset_row], 1)
 
 
-# With offsets the two releases made different runs, for the reason above. Format 1 has no traits.
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind not in ("bpmf", "traits")])
+# With offsets the two releases made different runs, for the reason above.
+@pytest.mark.parametrize(
+    "kind", [kind for kind in KINDS if kind != "bpmf" and FIRST_FORMAT[kind] == 1]
+)
 def test_the_migration_gives_what_format_2_saved_of_the_same_run(kind):
     old, new = (jlsm.load(FOLDER / number / f"{kind}.nc") for number in "12")
     assert old.specification == new.specification

@@ -127,7 +127,7 @@ def refuse_disconnected(
     )
     if groups is None:
         way_out = (
-            "Put each node's class, team or village in a column of data, and name it with groups="
+            "Put each node's class or team in a column of data, and name it with groups="
             if column is None
             else f"They follow the column {column!r}, so pass groups={column!r}"
         )

@@ -86,7 +86,8 @@ def test_columns_that_may_unmake_ties_are_refused_with_a_way_to_insist(kind):
         read(edges)
     with pytest.raises(ValueError, match=f"{message}.*allow='all-edges'"):
         read(graph(edges))
-    assert_array_equal(ties(graph(edges), allow="all-edges"), ties(edges[["source", "target"]]))
+    insisted = ties(graph(edges), allow=["all-edges", "disconnected"])
+    assert_array_equal(insisted, ties(edges[["source", "target"]], allow="disconnected"))
 
 
 ORDINARY = {
