@@ -47,7 +47,10 @@ def leave_one_out(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     log_weight[usable, :tail] = smooth[usable]
     # No tail can be fitted where the weights are all alike, or where a few dwarf the rest.
     shape = np.where(usable, shape[:, 0], np.where(cutoff[:, 0] > 0.5, 0, np.inf))
-    return _log_mean_exp(log_weight + values) - _log_mean_exp(log_weight), shape
+    # Outside the tail, a weight times its likelihood is the least likelihood.
+    in_tail = _log_mean_exp(log_weight[:, :tail] + values[:, :tail]) + np.log(tail / count)
+    weighted = np.logaddexp(in_tail, values[:, 0] + np.log1p(-tail / count))
+    return weighted - _log_mean_exp(log_weight), shape
 
 
 def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
@@ -91,7 +94,10 @@ def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     points = 30 + int(np.sqrt(count))
     grid = 1 - np.sqrt(points / (np.arange(points) + 0.5))
     rate = 1 / excess[:, [-1]] + grid / (3 * excess[:, [int(count / 4 + 0.5) - 1]])
-    shapes = np.stack([np.log1p(-one[:, None] * excess).mean(axis=1) for one in rate.T], axis=1)
+    # With observations along the rows, each step runs over long vectors.
+    columns, terms = np.ascontiguousarray(excess.T), np.empty(excess.shape[::-1])
+    sums = [np.log1p(np.multiply(columns, -one, terms), terms).sum(axis=0) for one in rate.T]
+    shapes = np.transpose(sums) / count
     profile = count * (np.log(-rate / shapes) - shapes - 1)
     weight = np.exp(profile - profile.max(axis=1, keepdims=True))
     best = np.average(rate, axis=1, weights=weight, keepdims=True)
@@ -101,4 +107,5 @@ def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _log_mean_exp(values: np.ndarray) -> np.ndarray:
     largest = values.max(axis=1)
-    return largest + np.log(np.exp(values - largest[:, None]).mean(axis=1))
+    shifted = values - largest[:, None]
+    return largest + np.log(np.exp(shifted, out=shifted).mean(axis=1))

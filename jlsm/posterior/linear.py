@@ -100,10 +100,10 @@ def weighted(draws: Draws, position: np.ndarray) -> np.ndarray:
 
 def within_group(draws: Draws, network: Network, nodes: np.ndarray) -> np.ndarray:
     """The positions of these nodes as ties see them: less their group's mean."""
-    position = draws.position[:, nodes]
+    position = draws.position.take(nodes, axis=1)
     if network.group is None:
         return position
-    return position - draws.group_mean[:, network.group[nodes]]
+    return position - draws.group_mean.take(network.group[nodes], axis=1)
 
 
 def block_logits(draws: Draws, network: Network, rows: np.ndarray, columns: np.ndarray) -> Logits:

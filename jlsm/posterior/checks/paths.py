@@ -50,9 +50,10 @@ def count_geodesics(ties: sparse.csr_array, place: np.ndarray) -> np.ndarray:
             before, reached = reached, reached.copy()
             for receivers in nth_ties:
                 reached[: len(receivers)] |= before.take(receivers, axis=0)
-            if not (more := np.bitwise_count(reached ^ before).sum(dtype=np.int64)):
+            within[step] += (more := np.bitwise_count(reached ^ before).sum(dtype=np.int64))
+            # Twice the sum of the places is the number of ordered pairs.
+            if not more or within.sum() == 2 * place.sum():
                 break
-            within[step] += more
     return within
 
 
