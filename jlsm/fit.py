@@ -263,6 +263,7 @@ class Fit(Posterior):
         network. ``without_network`` is for the same people scored from their answers alone.
         Named traits add ``omega``, the share of the variance of their items' observed sum that
         they explain: McDonald's for Gaussian items, Green and Yang's for binary and ordinal ones.
+        With groups, all are shares of the total variance, within and between groups.
         """
         return reliability_table(self, self.factor_view(rotation, True, target))
 
@@ -396,7 +397,9 @@ class Fit(Posterior):
         ----------
         data : DataFrame
             The new people, in the form of the fitted data. Someone with no answers and no
-            ``network`` gets the population's distribution.
+            ``network`` gets the population's distribution. With groups, their column says who
+            joins which. People with a label that was not fitted form a new group, whose mean is
+            learned from all their answers.
         network : edge list, graph or DataFrame, optional
             Ties between the new people and fitted nodes. A pair that an edge list leaves out is
             no tie. In a matrix of new by fitted nodes, NaN is unobserved.

@@ -1,5 +1,6 @@
 """New people's answers and ties, coded as the fitted ones were."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,18 +8,20 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from jlsm.core.dataset import Answers, Covariate, Dataset, Item, TieTerm
+from jlsm.core.dataset import Answers, Covariate, Dataset, Groups, Item, TieTerm
 from jlsm.core.memory import require_memory
+from jlsm.core.pairs import PairSet
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.answers.items import answered, stack_answers
 from jlsm.inputs.covariates.of_nodes import level_of, refuse_gaps
 from jlsm.inputs.covariates.of_pairs import extend_pair_term
+from jlsm.inputs.groups import code_groups, group_key
 from jlsm.inputs.labels import listing
 from jlsm.inputs.networks.doubts import refuse_codes_that_are_ids, refuse_ids_as_header
 from jlsm.inputs.networks.forms import names_columns, read_form_in
 from jlsm.inputs.networks.matching import apply_rule, read_nominations, require_no_direction
 from jlsm.inputs.networks.matrices import read_labelled_matrix
-from jlsm.inputs.networks.nominations import Nominations, pair_matrix
+from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
 from jlsm.inputs.tables.columns import READERS, code_levels, level_key, read_groups, read_numbers
 from jlsm.inputs.tables.ids import Roster, as_index, infer_id_column, is_among, require_table
 from jlsm.inputs.tables.missing import blank_out, refuse_undeclared_codes
@@ -26,22 +29,35 @@ from jlsm.inputs.tables.table import LongTable, Table, reopen
 
 
 @dataclass(frozen=True)
+class NewcomerTies:
+    """The ties between the new ``people`` of one fitted ``group`` and its ``members``, by number.
+
+    ``sent`` and ``received`` are (person, member), hold 0, 1 or NaN, and are equal unless ties are
+    directed. The tie ``terms`` cover the members and then the people.
+    """
+
+    group: int
+    people: np.ndarray
+    members: np.ndarray
+    sent: np.ndarray
+    received: np.ndarray
+    terms: tuple[TieTerm, ...] = ()
+
+
+@dataclass(frozen=True)
 class Newcomers:
     """People who were not in the fit, in the order of ``nodes``.
 
-    ``covariates`` is (new, covariate) and ``regressors`` (new, regressor). ``sent`` and
-    ``received`` are (new, known), hold 0, 1 or NaN, and are equal unless ties are directed. The tie
-    ``terms`` cover the known nodes and then the new. Without a network, ``sent`` and ``received``
-    are None and there are no terms.
+    ``covariates`` is (new, covariate) and ``regressors`` (new, regressor). ``group`` numbers new
+    groups after the fitted ones, and is 0 without groups.
     """
 
     nodes: pd.Index
     answers: Answers
     covariates: np.ndarray
     regressors: np.ndarray
-    sent: np.ndarray | None = None
-    received: np.ndarray | None = None
-    terms: tuple[TieTerm, ...] = ()
+    group: np.ndarray
+    ties: tuple[NewcomerTies, ...] = ()
 
 
 def read_newcomers(
@@ -62,11 +78,12 @@ def read_newcomers(
     if network is None:
         if not dataset.items:
             raise ValueError("The model has no items, so new people need their ties: pass network.")
-        return Newcomers(table.nodes, _answers(dataset, table, False), *_designs(dataset, table))
+        return _without_ties(dataset, table, False)
     if dataset.network is None:
         raise ValueError("The model was fitted without a network, so leave network out.")
     known, new = dataset.nodes, table.nodes
-    require_memory(16 * len(new) * len(known), "The new people's ties", "Score fewer at a time.")
+    width = int(dataset.pairs.sizes.max())
+    require_memory(16 * len(new) * width, "The new people's ties", "Score fewer at a time.")
     if isinstance(network, np.ndarray) or sparse.issparse(network):
         if network.shape != (len(new), len(known)):
             raise ValueError(
@@ -74,6 +91,7 @@ def read_newcomers(
                 f"shape {len(new), len(known)}, not {network.shape}."
             )
         known, new = pd.RangeIndex(len(known)), pd.RangeIndex(len(new)) + len(known)
+        require_memory(16 * len(new) * len(known), "The matrix of ties", "Give an edge list.")
         cells = network.toarray() if sparse.issparse(network) else network
         given = read_labelled_matrix(pd.DataFrame(cells, new, known), square=False)
     elif names_columns(network):
@@ -87,18 +105,44 @@ def read_newcomers(
             strangers = given.ids[Roster(known).locate(given.ids) < 0]
             table = Table(data, infer_id_column(data, strangers), table.missing)
             new = table.nodes
-    answers, (covariates, regressors) = _answers(dataset, table, True), _designs(dataset, table)
-    sent, received = _ties(given, known, new, dataset.reading["ties"])
-    terms = []
-    for term in fitted_terms:
-        if term.kind == "matrix":
-            everyone, directed = _everyone(dataset.nodes, table.nodes), dataset.network.directed
-            seen = ~(np.isnan(sent) & np.isnan(received))
-            matrices, codes = pair_covariates or {}, table.missing.of(term.label)
-            terms.append(extend_pair_term(term, matrices, everyone, seen, directed, codes))
-        else:
-            terms.append(replace(term, values=np.append(term.values, _person_values(table, term))))
-    return Newcomers(table.nodes, answers, covariates, regressors, sent, received, tuple(terms))
+    found = _without_ties(dataset, table, True)
+    own = [None if term.kind == "matrix" else _person_values(table, term) for term in fitted_terms]
+    ties = []
+    for block in _ties(dataset, given, known, new, found.group):
+        members, terms = block.members, []
+        for term, values in zip(fitted_terms, own, strict=True):
+            if values is None:
+                everyone = _everyone(dataset.nodes[members], table.nodes[block.people])
+                seen = ~(np.isnan(block.sent) & np.isnan(block.received))
+                matrices, codes = pair_covariates or {}, table.missing.of(term.label)
+                among = replace(term, values=term.values[members, : len(members)], place=None)
+                directed = dataset.network.directed
+                terms.append(extend_pair_term(among, matrices, everyone, seen, directed, codes))
+            else:
+                values = np.append(term.values[members], values[block.people])
+                terms.append(replace(term, values=values))
+        ties.append(replace(block, terms=tuple(terms)))
+    return replace(found, ties=tuple(ties))
+
+
+def _without_ties(dataset: Dataset, table: Table, has_ties: bool) -> Newcomers:
+    group = _groups(dataset.groups, table) if dataset.groups else np.zeros(len(table.nodes), int)
+    answers = _answers(dataset, table, has_ties)
+    return Newcomers(table.nodes, answers, *_designs(dataset, table), group)
+
+
+def _groups(fitted: Groups, table: Table) -> np.ndarray:
+    way_out = "Give each the label of a fitted group, or a new label that a new group shares."
+    if fitted.column not in table.columns:
+        raise ValueError(f"data lacks {fitted.column!r}, the new people's groups. {way_out}")
+    name = table.columns.find(fitted.column, "groups")
+    code, labels = code_groups(blank_out(table.person_column(name), table.missing.of(name)))
+    if (code < 0).any():
+        raise ValueError(
+            f"Column {name!r} gives no group for {listing(table.nodes[code < 0])}. {way_out}"
+        )
+    known = {group_key(label): place for place, label in enumerate(fitted.labels)}
+    return np.array([known.setdefault(group_key(label), len(known)) for label in labels])[code]
 
 
 def _answers(dataset: Dataset, table: Table, has_ties: bool) -> Answers:
@@ -189,46 +233,75 @@ def _everyone(fitted: pd.Index, new: pd.Index) -> pd.Index:
 
 
 def _ties(
-    given: Nominations, fitted: pd.Index, new: pd.Index, rule: str | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The ties sent to and received from the fitted nodes."""
+    dataset: Dataset, given: Nominations, fitted: pd.Index, new: pd.Index, group: np.ndarray
+) -> Iterator[NewcomerTies]:
+    """The ties with each fitted group that has new people, as yet without terms."""
+    assert dataset.reading is not None
+    rule = dataset.reading["ties"]
     everyone = _everyone(fitted, new)
     known, size, directed = len(fitted), len(everyone), rule == "directed"
     roster = Roster(everyone)
     refuse_ids_as_header(given, roster)
     refuse_codes_that_are_ids(given, roster)
     place = roster.require(given.ids, "network", "the fit or in data")
+    if dataset.groups:
+        _refuse_unusable(dataset.groups, group, everyone, place[given.ties])
 
     def across(pairs: np.ndarray) -> Any:
         pairs = place[pairs]
         return pair_matrix(pairs[:, (pairs[0] < known) != (pairs[1] < known)], size)
 
     named, unknown = across(given.ties), across(given.unknown)
-    # Which directions the input covers at all: (sent, received), each (new, known).
-    covered = np.ones((2, len(new), known), dtype=bool)
+    # The input covers the direction from each ``row`` to each ``column``.
+    row = column = np.ones(size, dtype=bool)
     if given.form == "matrix":
         row, column = (np.isin(np.arange(size), ids) for ids in np.split(place, [given.rows]))
-        covered[0] = np.outer(row[known:], column[:known])
-        covered[1] = np.outer(column[known:], row[:known])
     elif given.form == "nomination form":
-        asked = np.isin(np.arange(size), place[np.setdiff1d(given.respondents, given.declined)])
-        covered[0], covered[1] = asked[known:, None], asked[:known]
-        if rule in ("either", "both") and not covered[1].any():
+        row = np.isin(np.arange(size), place[np.setdiff1d(given.respondents, given.declined)])
+        if rule in ("either", "both") and not row[:known].any():
             raise ValueError(
                 f"With ties={rule!r}, a tie also depends on whom the fitted people name, which the "
                 "new people's own nominations do not show. Give an edge list of the nominations "
                 "in both directions, which is taken as complete, or fit with ties='directed'."
             )
-    if not covered.any():
+    ways = [x[known:].any() and y[:known].any() for x, y in ((row, column), (column, row))]
+    if not any(ways):
         raise ValueError("The network has no pair of a new person and a fitted node.")
-    if not directed and not covered.any(axis=(1, 2)).all():
+    if is_one_block := not directed and not all(ways):
         # One block, of new against fitted nodes, holds the undirected ties themselves.
-        named, unknown, covered = named + named.T, unknown + unknown.T, covered | covered[::-1]
+        named, unknown = named + named.T, unknown + unknown.T
     if rule is None:
         advice = "The fit's ties are undirected, so list each tie once, or each both ways."
         require_no_direction(given, everyone, named, across(given.absent), unknown, advice)
     ties = apply_rule(given, named, rule)
-    blocks = np.array([m[known:, :known].toarray() for m in (ties, ties.T)], dtype=float)
-    unseen = ~covered | [m[known:, :known].toarray() for m in (unknown, unknown.T)]
-    blocks[unseen if directed else unseen | unseen[::-1]] = np.nan
-    return blocks[0], blocks[1]
+    matrices, joining = (
+        [sparse.csr_array(m) for m in (ties, ties.T, unknown, unknown.T)],
+        PairSet(group),
+    )
+    for code in np.unique(group[group < len(dataset.pairs.sizes)]):
+        people, members = joining.members_of(code), dataset.pairs.members_of(code)
+        cells = np.array([m[known + people][:, members].toarray() for m in matrices])
+        covered = np.array(
+            [np.outer(x[known + people], y[members]) for x, y in ((row, column), (column, row))]
+        )
+        unseen = ~(covered | covered[::-1] if is_one_block else covered) | cells[2:]
+        sent, received = np.where(unseen if directed else unseen | unseen[::-1], np.nan, cells[:2])
+        yield NewcomerTies(int(code), people, members, sent, received)
+
+
+def _refuse_unusable(fitted: Groups, group: np.ndarray, ids: pd.Index, ties: np.ndarray) -> None:
+    """Refuse new people's ties across groups, and those within a new group."""
+    ties = ties[:, (ties.max(axis=0) >= len(fitted.code)) & (ties[0] != ties[1])]
+    first, second = np.append(fitted.code, group)[ties]
+    if (across := first != second).any():
+        raise ValueError(
+            f"network ties new people to others who differ in {fitted.column!r}: "
+            f"{listing(pair_labels(ids, ties[:, across]), most=3)}. Ties exist only within a "
+            "group. Correct the groups, or remove those ties."
+        )
+    if (inside := first >= len(fitted.labels)).any():
+        raise ValueError(
+            f"network has ties within a new group of {fitted.column!r}, which scores cannot use: "
+            f"{listing(pair_labels(ids, ties[:, inside]), most=3)}. Remove them to score the group "
+            "from its answers, or fit the model again with that group."
+        )

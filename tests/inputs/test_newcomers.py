@@ -29,7 +29,7 @@ def test_answers_are_coded_as_in_the_fit():
     assert_array_equal(new.answers.start, [0, 0, 1])
     assert (new.answers.node.tolist(), new.answers.value.tolist()) == ([0], [1])
     assert_array_equal(new.covariates, [[1], [0]])
-    assert new.sent is None
+    assert not new.ties
 
 
 def test_a_long_fit_scores_long_or_wide_data():
@@ -60,8 +60,8 @@ BLOCK = pd.DataFrame([[1, 0, 0], [0, 0, 1]], [8, 9], [1, 2, 3])
 )
 def test_ties_to_known_people_in_any_form(network):
     new = read_newcomers(fitted(), NEW[["id"]], network)
-    assert_array_equal(new.sent, BLOCK)
-    assert_array_equal(new.received, BLOCK)
+    assert_array_equal(new.ties[0].sent, BLOCK)
+    assert_array_equal(new.ties[0].received, BLOCK)
     assert_array_equal(new.answers.start, [0, 0, 0])
 
 
@@ -75,23 +75,23 @@ def test_ties_to_known_people_in_any_form(network):
 )
 def test_the_fits_rule_is_applied(rule, sent, received):
     new = read_newcomers(fitted(ties=rule), NEW, edges((8, 1), (1, 8), (8, 2), (3, 8)))
-    assert_array_equal(new.sent, [sent, [0, 0, 0]])
-    assert_array_equal(new.received, [received, [0, 0, 0]])
+    assert_array_equal(new.ties[0].sent, [sent, [0, 0, 0]])
+    assert_array_equal(new.ties[0].received, [received, [0, 0, 0]])
 
 
 def test_what_a_matrix_does_not_cover_is_unknown():
     block = pd.DataFrame([[1, NAN]], [9], [3, 1])
     expected = [[NAN, NAN, NAN], [NAN, NAN, 1]]
-    assert_array_equal(read_newcomers(fitted(ties="both"), NEW, block).received, expected)
+    assert_array_equal(read_newcomers(fitted(ties="both"), NEW, block).ties[0].received, expected)
     directed = read_newcomers(fitted(ties="directed"), NEW, block)
-    assert_array_equal(directed.sent, expected)
-    assert np.isnan(directed.received).all()
+    assert_array_equal(directed.ties[0].sent, expected)
+    assert np.isnan(directed.ties[0].received).all()
 
 
 def test_tie_terms_share_the_fitted_codes():
     dataset = fitted("binary(q)", tie_covariates="same(town) + sum(y)")
     new = read_newcomers(dataset, NEW.assign(town=["B", "0"], y=[3, 4]), BLOCK)
-    assert_array_equal([term.values[3:] for term in new.terms], [[1, 2], [3, 4]])
+    assert_array_equal([term.values[3:] for term in new.ties[0].terms], [[1, 2], [3, 4]])
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ KM = pd.DataFrame(np.add.outer(IDS, IDS), IDS, IDS)
 def pair_values(matrices, network=None, **options):
     dataset = fitted(pair_covariates={"km": KM}, **options)
     network = edges((8, 1)) if network is None else network
-    return read_newcomers(dataset, NEW, network, matrices).terms[0].values
+    return read_newcomers(dataset, NEW, network, matrices).ties[0].terms[0].values
 
 
 def test_pair_covariates_of_newcomers_follow_their_labels():

@@ -36,7 +36,7 @@ def test_new_people_get_the_fitted_levels():
     dataset = read("receiver(age) + sender(town)")
     new = pd.DataFrame({"age": [11, 16], "town": ["rye", "ayr"]}, index=["x", "y"])
     ties = pd.DataFrame({"source": ["x", "a"], "target": ["b", "y"]})
-    terms = read_newcomers(dataset, new, ties).terms
+    terms = read_newcomers(dataset, new, ties).ties[0].terms
     np.testing.assert_array_equal([term.values[5:] for term in terms], [[11, 16], [0, 0], [1, 0]])
     with pytest.raises(ValueError, match="The fit knows no others"):
         read_newcomers(dataset, new.assign(town="york"), ties)

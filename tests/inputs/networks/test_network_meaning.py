@@ -281,8 +281,8 @@ def test_new_people_are_scored_from_their_own_nominations():
     new = new.assign(y1=0.1, y2=0.2, y3=0.3)
     for network in ("pal*", new[list(NUMBERED)].reset_index()):
         scored = read_newcomers(read("pal*", SURVEY), new, network)
-        assert_array_equal(scored.sent, [np.isin(IDS, [3, 5]), IDS == 8])
-        assert np.isnan(scored.received).all()
+        assert_array_equal(scored.ties[0].sent, [np.isin(IDS, [3, 5]), IDS == 8])
+        assert np.isnan(scored.ties[0].received).all()
     with pytest.raises(ValueError, match="both directions"):
         read_newcomers(read("pal*", SURVEY, ties="either"), new, "pal*")
 
