@@ -130,7 +130,9 @@ def test_factors_that_only_ties_show_are_scored_on_the_groups_own_axes():
     ends = [fitted[:30].idxmax(), fitted[30:].idxmin()]
     twins = simulated.data.loc[[*ends, 0]].set_axis([100, 101, 102]).assign(classroom=[0, 1, 77])
     ties = simulated.network[simulated.network.isin(ends).any(axis=1)]
-    scores = fit.score(twins, ties.replace(ends, [100, 101]))
-    assert scores.F1[100] > 0.7
-    assert scores.F1[101] < -0.7
+    scores, unflipped = (
+        one.score(twins, ties.replace(ends, [100, 101])) for one in (fit, oracle(simulated))
+    )
+    assert_allclose(scores, unflipped, atol=0.15)
+    assert scores.F1[100] > 0 > scores.F1[101]
     assert scores.isna().to_numpy().sum() == scores.F1.isna()[102] == 1
