@@ -43,6 +43,19 @@ def traits_alone():
     return jlsm.JLSM(**arguments, dimension=0)
 
 
+def small_groups():
+    """NUTS cannot reflect a group's factor, so groups are small enough to turn through zero."""
+    sizes = [3, 3, 4, 4, 5, 5, 6, 6, 7, 9]
+    traits = {
+        "a": {"items": 3, "loadings": 1.2, "similarity": 0.4, "regressors": {"age": 0.3}},
+        "b": {"items": {"gaussian": 2, "ordinal": 1}, "loadings": 1.2, "couplings": [0.4]},
+    }
+    groups = {"groups": sizes, "intraclass": 0.3, "group_sociality_sd": 0.5}
+    ties = {"directed": True, "reciprocity": 1, "tie_effects": {"same(sex)": 0.5}}
+    made = jlsm.simulate(sum(sizes), {"binary": 1}, 1, traits=traits, seed=1, **groups, **ties)
+    return made.model(dimension=1)
+
+
 DESIGNS = {
     "The paper's model": (lambda: without_traits(ITEMS), ("hmc", "gibbs")),
     "With every extension": (
@@ -51,6 +64,7 @@ DESIGNS = {
     ),
     "Two traits, directed ties": (directed_traits, ("hmc",)),
     "Three traits, no network": (traits_alone, ("hmc",)),
+    "Ten small groups": (small_groups, ("hmc",)),
 }
 
 
@@ -77,6 +91,23 @@ def trait_quantities(draws, dataset):
     return found
 
 
+def group_quantities(draws, dataset):
+    count, between = len(dataset.traits), draws["between_covariance"]
+    mean = draws["group_mean"]
+    within = (draws["position"] - mean[:, dataset.groups.code])[..., count:]
+    return {
+        "group means": mean[..., :count],
+        "intraclass": between.diagonal(axis1=1, axis2=2)[:, :count],
+        "between covariances": between[:, *np.triu_indices(count, 1)],
+        "factor mean sizes": abs(mean[..., count:]),
+        "factor sizes within": abs(within),
+        "group socialities": draws["group_sociality"],
+        "their sd and slope": np.column_stack(
+            [draws["group_sociality_variance"] ** 0.5, draws["size_effect"]]
+        ),
+    }
+
+
 def quantities(draws, dataset):
     """What is compared, by kind, with the draws first."""
     found = {"item predictors": tracked(draws, dataset, of_ties=False).T}
@@ -84,6 +115,8 @@ def quantities(draws, dataset):
         found["tie logits"] = tracked(draws, dataset, of_ties=True).T
     if dataset.network and dataset.network.directed:
         found["tie effects"] = np.column_stack([draws["tie_effect"], draws["reciprocity"]])
+    if dataset.groups:
+        found |= group_quantities(draws, dataset)
     return found | (trait_quantities(draws, dataset) if dataset.traits else {})
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import numpyro
 import numpyro.distributions as dist
 from jax.scipy.special import ndtr
+from numpyro_groups import group_means, group_socialities
 from numpyro_traits import normal, tie_effects, trait_model
 from scipy.linalg import helmert
 
@@ -26,9 +27,12 @@ def bernoulli(values, logits):
     return values * logits - jax.nn.softplus(logits)
 
 
-def tie_model(position, theta, square, ties, directed, terms):
+def tie_model(position, theta, square, group, ties, directed, terms):
     closeness, gains = tie_effects(theta, square, 1 + directed)
     common = numpyro.sample("sociality mean", dist.Normal(0, 10))
+    within = 1.0
+    if group is not None:
+        common, within = common + group_socialities(group), group[:, None] == group
     mean = common + gains[0]
     spread = numpyro.sample("sender variance", dist.InverseGamma(2, 1)) ** 0.5
     sender = numpyro.sample("sender", dist.Normal(mean, spread).expand([len(ties)]))
@@ -37,7 +41,7 @@ def tie_model(position, theta, square, ties, directed, terms):
         effect = numpyro.sample("tie effect", EFFECT.expand([len(terms)]))
         logits += sum(effect[index] * term for index, term in enumerate(terms))
     if not directed:
-        numpyro.factor("ties", jnp.triu(bernoulli(ties, logits + sender), 1).sum())
+        numpyro.factor("ties", jnp.triu(within * bernoulli(ties, logits + sender), 1).sum())
         return
     # The inverse Wishart prior, as a regression of receivers on senders.
     left = numpyro.sample("receiver variance left", dist.InverseGamma(2.5, 1))
@@ -48,7 +52,7 @@ def tie_model(position, theta, square, ties, directed, terms):
     odds = jnp.exp(logits)
     total = 1 + odds + odds.T + odds * odds.T * jnp.exp(reciprocity)
     observed = (ties * logits).sum() + reciprocity * (ties * ties.T).sum() / 2
-    numpyro.factor("ties", observed - jnp.triu(jnp.log(total), 1).sum())
+    numpyro.factor("ties", observed - jnp.triu(within * jnp.log(total), 1).sum())
 
 
 def ordinal(y, eta, levels):
@@ -85,18 +89,18 @@ LIKELIHOODS = {family.__name__: family for family in (gaussian, binary, ordinal,
 
 
 def factor_model(theta, dimension, tie_scale, has_network):
-    """The unnamed factors, and their variances given the traits."""
+    """The unnamed factors, their variances given the traits, and their slopes on those."""
     nodes, traits = theta.shape
+    coupling, variance = jnp.zeros((dimension, traits)), jnp.ones(dimension)
     if not dimension:
-        return numpyro.deterministic("position", jnp.zeros((nodes, 0))), jnp.ones(0)
-    mean, variance = 0.0, jnp.ones(dimension)
+        return numpyro.deterministic("position", jnp.zeros((nodes, 0))), variance, coupling
     if has_network:
         variance = strength("position variance", tie_scale, dimension)
     if has_network and traits:
-        coupling = dist.Normal(0, (0.5 * variance[:, None]) ** 0.5).expand([dimension, traits])
-        mean = theta @ numpyro.sample("coupling", coupling).T
-    position = dist.Normal(mean, variance**0.5).expand([nodes, dimension])
-    return numpyro.sample("position", position), variance
+        prior = dist.Normal(0, (0.5 * variance[:, None]) ** 0.5).expand([dimension, traits])
+        coupling = numpyro.sample("coupling", prior)
+    position = dist.Normal(theta @ coupling.T, variance**0.5)
+    return numpyro.sample("position", position), variance, coupling
 
 
 def joint_model(network, answers, covariates, design, dimension, tie_scale, item_scale, levels):
@@ -106,15 +110,17 @@ def joint_model(network, answers, covariates, design, dimension, tie_scale, item
     """
     columns = covariates.shape[1]
     theta, square = trait_model(design)
-    position, variance = factor_model(theta, dimension, tie_scale, bool(network))
+    position, variance, coupling = factor_model(theta, dimension, tie_scale, bool(network))
     if network:
-        tie_model(position, theta, square, *network)
+        tie_model(position, theta, square, design.group, *network)
     unnamed = ~design.named.any(axis=1, keepdims=True)
     pattern = np.hstack([design.named | unnamed, unnamed.repeat(dimension, axis=1)])
     in_items = dimension and unnamed.any()
     item_strength = strength("item strength", item_scale, dimension) if in_items else 1.0
     spread = jnp.concatenate([4 / square, item_strength / variance]) ** 0.5
     scores = jnp.hstack([theta, position])
+    if design.group is not None:
+        scores += group_means(design.group, coupling, variance)
     for family, (places, y) in answers.items():
         free = pattern[places].repeat(levels - 1 if family == "nominal" else 1, axis=0)
         rows, eta = len(free), scores @ normal(f"{family} loading", spread, free).T

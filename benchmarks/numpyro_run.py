@@ -41,7 +41,7 @@ def scaled_terms(network):
     nodes = np.arange(network.ties.shape[0])
     terms = np.array([term_values(term, nodes[:, None], nodes) for term in network.terms])
     terms = terms.reshape(-1, len(nodes), len(nodes))
-    pairs = terms[:, nodes[:, None] != nodes]
+    pairs = terms[:, network.pairs.contains(nodes[:, None], nodes)]
     centre, unit = pairs.mean(axis=1), pairs.std(axis=1)
     unit[is_binary(pairs, 1)] = 1
     return ((terms.T - centre) / unit).T.astype("f4"), centre, unit

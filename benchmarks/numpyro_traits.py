@@ -9,11 +9,15 @@ import numpyro.distributions as dist
 
 
 class Design(NamedTuple):
-    """``named`` is (item, trait), and ``regressed`` is (trait, regressor). ``x`` is scaled."""
+    """``named`` is (item, trait), and ``regressed`` is (trait, regressor). ``x`` is scaled.
+
+    ``group`` has each node's group, if there are groups.
+    """
 
     named: np.ndarray
     regressed: np.ndarray
     x: np.ndarray
+    group: np.ndarray | None
 
 
 def is_binary(values, axis):
@@ -29,7 +33,8 @@ def trait_design(dataset):
     columns = [regressor.values for regressor in dataset.regressors]
     x = np.reshape(columns, (len(columns), len(dataset.nodes))).T
     centre, unit = x.mean(axis=0), np.where(is_binary(x, 0), 1, x.std(axis=0))
-    return Design(named, regressed, (x - centre) / unit), centre, unit
+    group = dataset.groups and dataset.groups.code
+    return Design(named, regressed, (x - centre) / unit, group), centre, unit
 
 
 def normal(name, scale, free):
@@ -76,7 +81,7 @@ def as_reported(sites, design, centre, unit, first_rows):
     """The sites that change when traits get unit variance and the sign of their first item."""
     (draws, _, count), slope = sites["trait"].shape, sites["trait slope"]
     root = sites.get("trait root", np.ones((draws, count, count)))
-    spread = np.sqrt(1 + (slope @ design.x.T).var(axis=2))
+    spread = np.sqrt(1 + (slope @ design.x.T).var(axis=2) + sites.get("trait root ratio", 0) ** 2)
     scale = (spread * np.sign(sites["loading"][:, first_rows, np.arange(count)]))[:, None]
     factors = sites["position"].shape[2]
     whole = np.pad(scale, ((0, 0), (0, 0), (0, factors)), constant_values=1)
@@ -93,6 +98,11 @@ def as_reported(sites, design, centre, unit, first_rows):
         "position_covariance": covariance / whole / whole.mT,
     }
     reported["position_mean"] = -reported["position_slope"] @ centre
+    if design.group is not None:
+        reported["group_mean"] = sites["group mean"] / whole
+        reported["between_covariance"] = sites["between"] / whole / whole.mT
+        reported["position"] += reported["group_mean"][:, design.group]
+        reported["position_covariance"] += reported["between_covariance"]
     if "similarity" in sites:
         reported["similarity"] = sites["similarity"] * spread**2
         reported["popularity"] = sites["popularity"] * scale

@@ -18,13 +18,21 @@ FORMULAS = {
     "twitch_engb": 'binary("f*")',
 }
 NOMINATIONS = {"glasgow", "lazega"}
+# Every row is a tie, which the other columns only describe.
+DESCRIBED = {"knecht_classes", "mcfarland_classes", "addhealth_communities"}
 
 
-def public_model(folder, name, edges="edges.csv", **options):
+def public_model(folder, name, edges="edges.csv", rows=None, **options):
+    """``rows`` is a query that keeps some nodes, and the ties among them."""
     place = Path(folder) / "data" / name
     nodes = pd.read_csv(place / "nodes.csv", index_col="id")
     if name.startswith("facebook"):
         nodes = nodes.loc[:, nodes.nunique() > 1]
     network = pd.read_csv(place / edges) if (place / edges).exists() else None
+    if name in DESCRIBED:
+        network = network[["source", "target"]]
+    if rows:
+        nodes = nodes.query(rows)
+        network = network[network[["source", "target"]].isin(nodes.index).all(axis=1)]
     usual = {"attributes": FORMULAS.get(name, 'binary("*")'), "data": nodes}
     return JLSM(network, **usual | {"ties": "either" if name in NOMINATIONS else None} | options)

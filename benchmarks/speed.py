@@ -99,7 +99,11 @@ def tracked(sites, dataset, of_ties):
     nodes = position.shape[1]
     first = rng.integers(nodes, size=300)
     if of_ties:
-        second = (first + rng.integers(1, nodes, size=300)) % nodes
+        pairs, group = dataset.pairs, dataset.pairs.group[first]
+        place = (pairs.place[first] + rng.integers(1, pairs.sizes[group])) % pairs.sizes[group]
+        second = pairs.order[pairs.start[group] + place]
+        if dataset.groups:
+            position = position - sites["group_mean"][:, pairs.group]
         base = sites["sociality"][:, first, 0] + sites["sociality"][:, second, -1]
         for term, effect in zip(dataset.network.terms, sites["tie_effect"].T, strict=True):
             base = base + effect[:, None] * term_values(term, first, second)

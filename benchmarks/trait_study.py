@@ -49,9 +49,9 @@ def replicate(design, truth_name, number):
     return table.assign(case=truth_name, **facts).reset_index()
 
 
-def main(design, replicates, cores, keep):
+def study(replicate, jobs, cores, keep):
+    """Print the bias and coverage of each effect in each case, and return all rows."""
     one = joblib.Memory(keep, verbose=0).cache(replicate)
-    jobs = [(design, truth, number) for number in range(replicates) for truth in TRUTHS]
     rows = pd.concat(joblib.Parallel(cores)(joblib.delayed(one)(*job) for job in jobs))
     rows["covered"] = rows["truth"].between(rows["lower"], rows["upper"])
     rows["bias"] = rows["mean"] - rows["truth"]
@@ -63,6 +63,20 @@ def main(design, replicates, cores, keep):
         .round(3)
         .to_string()
     )
+    return rows
+
+
+def study_parser(description, replicates):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--replicates", type=int, default=replicates)
+    parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--keep")
+    return parser
+
+
+def main(design, replicates, cores, keep):
+    jobs = [(design, truth, number) for number in range(replicates) for truth in TRUTHS]
+    rows = study(replicate, jobs, cores, keep)
     print(rows.groupby("effect")["covered"].mean().round(3).to_string())
     fits = rows[rows["effect"] == "likeness"]
     converged, right = fits["converged"].sum(), fits["K is 1"].sum()
@@ -71,9 +85,6 @@ def main(design, replicates, cores, keep):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = study_parser(__doc__, 100)
     parser.add_argument("design", choices=DESIGNS)
-    parser.add_argument("--replicates", type=int, default=100)
-    parser.add_argument("--cores", type=int, default=1)
-    parser.add_argument("--keep")
     main(**vars(parser.parse_args()))

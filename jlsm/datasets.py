@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -45,6 +46,13 @@ class School:
         )
 
 
+def _read(name: str, **options: Any) -> pd.DataFrame:
+    package = Path(__file__).parent
+    # A wheel has the folder inside the package; a checkout has it at the top level.
+    folder = package / "data" if (package / "data").is_dir() else package.parent / "data"
+    return pd.read_csv(folder / name, **options)
+
+
 def load_school() -> School:
     """A simulated survey of 150 pupils, with three factors: study, risk-taking and sport.
 
@@ -58,15 +66,33 @@ def load_school() -> School:
     >>> school = load_school()
     >>> model = JLSM(school.network, school.attributes, school.data, ties="either")
     """
-    package = Path(__file__).parent
-    # A wheel has the folder inside the package; a checkout has it at the top level.
-    folder = package / "data" if (package / "data").is_dir() else package.parent / "data"
     ordered = {name: pd.CategoricalDtype(levels, True) for name, levels in SCHOOL_LEVELS.items()}
     return School(
-        network=pd.read_csv(folder / "school_nominations.csv"),
-        data=pd.read_csv(folder / "school_pupils.csv", index_col="pupil", dtype=ordered),
+        network=_read("school_nominations.csv"),
+        data=_read("school_pupils.csv", index_col="pupil", dtype=ordered),
         attributes=(
             "grade + fitness ~ binary(plans_university, has_smoked, skips_class, in_a_team)"
             f" + ordinal({', '.join(SCHOOL_LEVELS)})"
         ),
+    )
+
+
+def load_classes() -> School:
+    """A simulated survey of 30 classes of 18 to 30 pupils, who name friends in their own class.
+
+    It has ``classroom``, ``sex`` and two scales of four five-point items. Classes differ in
+    engagement, and within a class friends are alike in daring.
+
+    Examples
+    --------
+    >>> from jlsm import JLSM
+    >>> study = load_classes()
+    >>> model = JLSM(
+    ...     study.network, study.attributes, study.data, groups="classroom", ties="directed"
+    ... )
+    """
+    return School(
+        network=_read("classes_nominations.csv"),
+        data=_read("classes_pupils.csv", index_col="pupil"),
+        attributes="ordinal('engagement*', 'daring*')",
     )
