@@ -40,9 +40,9 @@ def replicate(truth_name, number):
     with warnings.catch_warnings(action="ignore", category=jlsm.ConvergenceWarning):
         fit = made.model().fit(seed=number, n_jobs=1, progress=False)
     seconds = time.process_time() - began
-    table, likeness = fit.trait_effects().loc["a", :].loc[["similarity"]], fit.homophily().loc["a"]
+    table, likeness = fit.trait_effects().loc["a"].loc[["similarity"]], fit.homophily().loc["a"]
     table.loc["likeness"] = likeness
-    table.loc["intraclass"] = fit.group_effects().intraclass.loc["a"]
+    table.loc["intraclass"] = fit.group_effects().loc["icc"].loc["a"]
     truth = TRUTHS[truth_name] | {"likeness": made.truth.homophily["a"]}
     table["truth"] = [truth[effect] for effect in table.index]
     table["null"] = [0, likeness["chance"], np.nan]

@@ -64,15 +64,13 @@ class Truth:
         self.tie_effect = pd.Series(draw.tie_effect[0], terms, dtype=float)
         self.sociality, self.reciprocity, self.homophily = None, None, None
         self.group_mean, self.intraclass, self.group_sociality = None, None, None
-        scores = self.position
         if groups := dataset.groups:
             self.group_mean = pd.DataFrame(draw.group_mean[0], groups.labels, factors)
             self.intraclass = pd.Series(draw.between_covariance[0].diagonal(), factors)
-            scores = scores - scores.groupby(groups.code).transform("mean")
             if network:
                 self.group_sociality = pd.Series(draw.group_sociality[0], groups.labels)
         if network:
-            likeness = correlation_across(network.ties, scores.to_numpy()[None])
+            likeness = correlation_across(network.ties, draw.position, network.group)
             self.homophily = pd.Series(likeness[0], factors)
         if network and network.directed:
             self.sociality = pd.DataFrame(sociality, dataset.nodes, ["sender", "receiver"])
