@@ -16,8 +16,8 @@ from jlsm.core.memory import require_memory
 from jlsm.evaluation.hiding import hide_pairs
 from jlsm.families.items import FAMILIES
 from jlsm.posterior.linear import item_models
-from jlsm.posterior.prediction.replicates import simulate_answers
-from jlsm.simulation.groups import make_groups, simulate_ties, with_group_effects
+from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
+from jlsm.simulation.groups import make_groups, with_group_effects
 from jlsm.simulation.parameters import (
     draw_item_parameters,
     draw_sociality,
@@ -240,7 +240,7 @@ def simulate(
         data[item.name] = data[item.name].mask(rng.random(nodes) < missing_answers)
     made = design.network
     if made is not None:
-        made = replace(made, ties=simulate_ties(tie_part(draw, named + tie_factors), made, rng))
+        made = replace(made, ties=simulate_network(tie_part(draw, named + tie_factors), made, rng))
         if missing_ties:
             made, _ = hide_pairs(made, missing_ties, rng)
     return Simulation(

@@ -5,12 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from jlsm.core.arguments import require_whole
-from jlsm.core.dataset import Groups, Network
+from jlsm.core.dataset import Groups
 from jlsm.core.draws import Draws
-from jlsm.posterior.prediction.replicates import simulate_network
 
 COLUMN = "classroom"
 
@@ -51,17 +49,3 @@ def with_group_effects(
             "size_effect": np.zeros(1),
         }
     return replace(draw, **{name: part[None] for name, part in parts.items()})
-
-
-def simulate_ties(draw: Draws, network: Network, rng: np.random.Generator) -> sparse.csr_array:
-    """The ties of one group after another."""
-    if network.group is None:
-        return simulate_network(draw, network, rng)
-    found = []
-    for nodes in network.pairs.members():
-        empty = sparse.csr_array((len(nodes), len(nodes)), dtype=bool)
-        terms = tuple(replace(term, values=term.values[nodes]) for term in network.terms)
-        own = replace(draw, position=draw.position[:, nodes], sociality=draw.sociality[:, nodes])
-        part = Network(empty, empty, network.directed, terms, network.group[nodes])
-        found.append(simulate_network(own, part, rng))
-    return sparse.block_diag(found, format="csr")
