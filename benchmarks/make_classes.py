@@ -30,12 +30,12 @@ def make_classes(seed=1):
             answer = pd.Series(1 + np.digitize(response, [-1.8, -0.6, 0.6, 1.8]), ids, "Int64")
             pupils[f"{trait}{number}"] = answer.mask(rng.random(count) < 0.03)
 
-    daring, clique = within[:, 1], rng.standard_normal(count)
+    daring, cliques = within[:, 1], rng.standard_normal((count, 2))
     roles = rng.multivariate_normal([0, 0], [[0.16, 0.04], [0.04, 0.25]], count).T
     # Pupils name about as many friends in a class of any size.
     sender, receiver = roles + (rng.normal(0, 0.15, CLASSES) - 0.5 * np.log(sizes / 24))[code]
-    logit = -3.3 + sender[:, None] + receiver + (sex[:, None] == sex)
-    logit += 0.4 * np.outer(daring, daring) + 0.8 * np.outer(clique, clique)
+    logit = -3.4 + sender[:, None] + receiver + (sex[:, None] == sex)
+    logit += 0.4 * np.outer(daring, daring) + cliques @ cliques.T
     tie, back = simulate_pairs(logit, rng, logit.T, 2.0)
     source, target = np.nonzero((np.triu(tie, 1) | np.triu(back, 1).T) & (code[:, None] == code))
     return pupils, pd.DataFrame({"source": ids[source], "target": ids[target]}), traits
