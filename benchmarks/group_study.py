@@ -56,7 +56,7 @@ def replicate(truth_name, number):
         "K is 2": fit.dimension == 2,
         "CPU s": seconds,
         "degree": 2 * len(ends) / len(total),
-        "called alike": "are alike in a" in fit.summary(),
+        "called alike": "more alike in a than by chance" in fit.summary(),
     }
     return table.assign(case=truth_name, **facts).reset_index()
 

@@ -27,6 +27,7 @@ def make_classes(seed=1):
     for trait, score in traits.items():
         for number, slope in enumerate(SLOPES, 1):
             response = slope * score + rng.normal(rng.normal(0, 0.3), 1, count)
+            response += 2 * (f"{trait}{number}" == "daring4") * (pupils["classroom"] == "c12")
             answer = pd.Series(1 + np.digitize(response, [-1.8, -0.6, 0.6, 1.8]), ids, "Int64")
             pupils[f"{trait}{number}"] = answer.mask(rng.random(count) < 0.03)
 

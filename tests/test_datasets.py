@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-from jlsm.datasets import load_school
+from jlsm.datasets import load_classes, load_school
 from jlsm.inputs.reading import read_dataset
 
 TOP = Path(__file__).parents[1]
@@ -22,3 +22,12 @@ def test_the_files_are_what_the_script_makes():
     assert nominations.to_numpy().tolist() == school.network.to_numpy().tolist()
     assert pupils.to_csv().splitlines() == (TOP / "data/school_pupils.csv").read_text().splitlines()
     assert pupils.isna().equals(school.data.isna())
+
+
+def test_the_classes_are_what_their_script_makes():
+    pupils, nominations, _ = runpy.run_path(TOP / "benchmarks/make_classes.py")["make_classes"]()
+    study = load_classes()
+    assert nominations.to_numpy().tolist() == study.network.to_numpy().tolist()
+    assert pupils.convert_dtypes().to_csv() == study.data.convert_dtypes().to_csv()
+    sizes = study.data["classroom"].value_counts()
+    assert (len(sizes), sizes.min(), sizes.max()) == (30, 18, 30)

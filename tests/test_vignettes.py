@@ -12,6 +12,7 @@ import pytest
 from matplotlib import pyplot
 
 import jlsm
+from benchmarks.make_classes import make_classes
 from benchmarks.make_school import make_school
 from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.tables.baselines import baselines
@@ -93,6 +94,30 @@ def claims_of_directed(names):
         assert abs(effects.loc[term, "mean"] - value) < 3 * effects.loc[term, "sd"]
     z = names["dif"]["mean"] / names["dif"]["sd"]
     assert z.idxmin() == ("watches_sport", "sex[girl]")
+
+
+def claims_of_classrooms(names):
+    fit, traits = names["fit"], ["engagement", "daring"]
+    likeness, icc = names["likeness"].loc[traits], names["effects"].loc["icc"]
+    network, true_scores = fit.dataset.network, make_classes()[2].to_numpy()
+    truth = correlation_across(network.ties, true_scores[None], network.group)[0]
+    assert (abs(likeness["mean"] - truth) < 3 * likeness["sd"]).all()
+    assert names["pooled"] == pytest.approx(0.2, abs=0.02)
+    assert (len(fit.dataset.nodes), network.ties.nnz, fit.dimension) == (725, 2993, 2)
+    quoted = ["mean", "lower", "upper"]
+    np.testing.assert_allclose(likeness["chance"], -0.04, atol=0.005)
+    np.testing.assert_allclose(
+        [*likeness[quoted].to_numpy(), *icc[quoted].to_numpy()],
+        [[-0.01, -0.04, 0.01], [0.23, 0.21, 0.26], [0.26, 0.17, 0.37], [0.09, 0.05, 0.15]],
+        atol=0.02,
+    )
+    flagged = names["checks"].flagged
+    assert flagged["group"].tolist() == ["c12"]
+    assert "daring4" in flagged["statistic"].item()
+    scores, best = names["class_scores"], names["class_means"]["mean"].iloc[-1]
+    assert scores["engagement"].mean() == pytest.approx(best, abs=0.15)
+    assert scores[["F1", "F2"]].isna().all(axis=None)
+    assert names["her_scores"].loc[("new", "daring"), "lower"] > 0
 
 
 def claims_of_bfi(names):
