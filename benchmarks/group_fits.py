@@ -28,6 +28,8 @@ PUBLIC = {
     },
     "mcfarland_classes": {
         "rows": "in_w1 == 1",
+        # Class 554 has no nominations at all.
+        "absent": "group == 554 | (like_c_w1.isna() & sub_w1.isna() & tch_w1.isna())",
         "attributes": "ordinal(like_c_w1, sub_w1, tot_w1, tch_w1)",
         "traits": "liking =~ like_c_w1 + sub_w1 + tot_w1 + tch_w1",
     },
@@ -61,7 +63,7 @@ def timed(title, call):
 
 
 def public(name, folder, seed, cores, max_time):
-    # The files cannot tell a skipped question from naming nobody.
+    # Unless a study says who was absent, those without nominations named nobody.
     options = {"groups": "group", "ties": "directed", "missing_ties": []} | PUBLIC[name]
     model = timed("Reading", lambda: public_model(folder, name, **options))
     compile_for(model)
@@ -75,7 +77,7 @@ def public(name, folder, seed, cores, max_time):
         f"{1e3 * run.sampling_seconds / (chains * run.sweeps):.1f} ms of the clock a sweep. "
         f"K = {fit.dimension}, converged: {fit.converged}, stopped by {run.stopped}"
     )
-    print(table.round(3).to_string())
+    print(table.nsmallest(8, "ess_bulk").round(3).to_string())
     print(timed("Summary", fit.summary))
     print(timed("Homophily", fit.homophily).round(3).to_string())
     print(timed("Check", fit.check))
