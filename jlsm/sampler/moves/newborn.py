@@ -87,7 +87,7 @@ def trace_factor(
     """Log prior over proposal density of the last factor in ``work.proposal``, and its gain.
 
     The gain in log-likelihood is that of the parabolas. The factor's variances must be in place.
-    Entries that are NaN are drawn on the way; couplings from their prior.
+    Entries that are NaN are drawn on the way.
     """
     layout, items, room, values = target.layout, target.items, work.birth, work.proposal
     start, nodes = factor_start(layout, factor), layout.first_predictor
@@ -109,10 +109,14 @@ def trace_factor(
         pointer(target.traits.is_open, 0),
         position_variance / target.traits.coupling_precision,
     )
+    # Couplings A act as a similarity, which costs about nodes × |A|⁴ / (4 detectable²).
+    narrowing = math.sqrt(layout.nodes * layout.couplings) / (2 * target.factors.tie.detectable)
+    log_ratio, gain, prior_precision = 0.0, 0.0, 1 / loading_variance
     for entry in range(
         start + layout.first_coupling, start + layout.first_coupling + layout.couplings
     ):
-        values[entry], _ = _visit(values[entry], spread, 0.0, 0.0, rng)
+        values[entry], part = _visit(values[entry], spread, 0.0, narrowing, rng)
+        log_ratio += part
     for node in range(0, nodes, LANES):
         store(earlier, node, cast(0.0, earlier))
     for column in range(0, layout.stride, LANES):
@@ -120,7 +124,6 @@ def trace_factor(
     for predictor in range(layout.predictors):
         pulls[predictor] = informations[predictor] = means[predictor] = 0.0
 
-    log_ratio, gain, prior_precision = 0.0, 0.0, 1 / loading_variance
     first_node, group, group_mean = target.groups.first_node, -1, 0.0
     for node in range(layout.nodes):
         if node == first_node[group + 1]:
