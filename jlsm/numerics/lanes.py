@@ -176,6 +176,25 @@ def total(typing: Any, lanes: Any) -> Any:
     return lanes.element(lanes), emit
 
 
+@intrinsic
+def four_totals(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """The totals of four vectors, repeated four times over. It costs little more than one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def folded(left: Any, right: Any, bit: int) -> Any:
+            """Lanes that differ in ``bit`` are added: left's where it is clear, else right's."""
+            own = [lane + LANES * bool(lane & bit) for lane in range(LANES)]
+            indices = ir.VectorType(cgutils.int32_t, LANES)
+            sides = (indices(own), indices([lane ^ bit for lane in own]))
+            return builder.fadd(*(builder.shuffle_vector(left, right, side) for side in sides))
+
+        sums = folded(folded(*values[:2], 1), folded(*values[2:], 1), 2)
+        sums = folded(sums, sums, 4)
+        return folded(sums, sums, 8)
+
+    return first(first, first, first, first), emit
+
+
 def _elementwise(name: str) -> Any:
     def apply(typing: Any, lanes: Any) -> Any:
         return lanes(lanes), lambda _, builder, __, x: _llvm(builder, name, x[0].type, x[0])

@@ -5,7 +5,7 @@ import pytest
 from jlsm.numerics import lanes
 from jlsm.numerics.buffers import add, copy
 from jlsm.numerics.compiling import CHECKS_BOUNDS
-from jlsm.numerics.lanes import LANES, cast, flags, load, store, total, where
+from jlsm.numerics.lanes import LANES, cast, flags, four_totals, load, store, total, where
 from jlsm.numerics.pointers import pointer, stack
 
 pytestmark = pytest.mark.bounds
@@ -62,3 +62,16 @@ def test_pointers_and_buffers_reach_the_right_numbers():
 def test_a_step_out_of_bounds_is_caught(room, skip, last):
     with pytest.raises(IndexError):
         through_pointers(np.arange(20.0), np.zeros(room, np.float32), skip, last)
+
+
+@numba.njit
+def _totals(rows, out):
+    store(
+        out, 0, four_totals(load(rows[0], 0), load(rows[1], 0), load(rows[2], 0), load(rows[3], 0))
+    )
+
+
+def test_four_totals_are_repeated_along_the_lanes():
+    rows, out = np.random.default_rng(0).normal(size=(4, LANES)), np.zeros(LANES)
+    _totals(rows, out)
+    np.testing.assert_allclose(out, np.tile(rows.sum(axis=1), 4))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jlsm.numerics.buffers import add
 from jlsm.numerics.compiling import inlined
-from jlsm.numerics.lanes import LANES, cast, load, store, total
+from jlsm.numerics.lanes import LANES, Lanes, cast, flags, four_totals, load, store, where
 from jlsm.numerics.pointers import Pointer
 
 BLOCK = 4
@@ -77,6 +78,14 @@ def multiply_block(
 
 
 @inlined
+def add_to_block(gradient: Pointer, row: int, tile: Tile | PairTile, totals: Lanes) -> None:
+    """Add in whole lanes, as a vector that is read soon after a part of it was written stalls."""
+    lane = (tile.block - tile.start) % LANES
+    own = where(flags(np.uint16((1 << BLOCK) - 1 << lane)), totals, 0.0)
+    add(gradient, row + tile.block - lane, own)
+
+
+@inlined
 def spread_block(
     table: Pointer,
     rows: int,
@@ -104,7 +113,5 @@ def spread_block(
             to_fourth += fourth * others
             gathered = cast(load(gradient, entry), table) + first * by_first + second * by_second
             store(gradient, entry, cast(gathered + third * by_third + fourth * by_fourth, gradient))
-        gradient[own] += total(to_first)
-        gradient[own + 1] += total(to_second)
-        gradient[own + 2] += total(to_third)
-        gradient[own + 3] += total(to_fourth)
+        totals = four_totals(to_first, to_second, to_third, to_fourth)
+        add_to_block(gradient, row * stride, tile, totals)

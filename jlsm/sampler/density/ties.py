@@ -12,10 +12,17 @@ from jlsm.families.ties.binary import (
 )
 from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined, kernel
-from jlsm.numerics.lanes import LANES, Lanes, cast, flags, load, store, total
-from jlsm.numerics.pointers import Pointer, pointer
+from jlsm.numerics.lanes import LANES, Lanes, cast, flags, four_totals, load, store, total
+from jlsm.numerics.pointers import Pointer, pointer, stack
 from jlsm.numerics.special import log
-from jlsm.sampler.density.products import BLOCK, PairRows, PairTile, multiply_block, spread_block
+from jlsm.sampler.density.products import (
+    BLOCK,
+    PairRows,
+    PairTile,
+    add_to_block,
+    multiply_block,
+    spread_block,
+)
 from jlsm.sampler.density.tie_terms import add_terms, weigh_terms
 from jlsm.sampler.density.traits import weigh_trait_slopes
 from jlsm.sampler.state.layout import RECIPROCITY, Layout, row_start, trait_start
@@ -25,6 +32,7 @@ from jlsm.sampler.state.packed_pairs import PackedPairs
 TILE = 512
 # A buffer holds the three parts of ``PairRows``.
 BUFFER_ROWS = 3 * BLOCK
+_OWN_SLOPES = 2 * BLOCK * LANES
 
 
 @inlined
@@ -42,8 +50,8 @@ def _undirected_row(
     node: int,
     tile: PairTile,
     rows: PairRows,
-) -> tuple[Lanes, Lanes]:
-    """The likelihood's powers and divisors, or else the sum of the slopes."""
+) -> tuple[Lanes, ...]:
+    """The likelihood's powers and divisors, or else, third and fourth, the node's own slopes."""
     sociality, row = row_start(layout, 0), (node - tile.block) * rows.step - tile.start
     running, divisors, own = cast(0.0, values), cast(1.0, values), values[sociality + node]
     for other in range(tile.start, tile.stop, LANES):
@@ -60,9 +68,7 @@ def _undirected_row(
             running += slope
             if rows.keeps_curvature:
                 store(rows.curvature, row + other, curvature)
-    if not for_value(values):
-        gradient[sociality + node] += total(running)
-    return running, divisors
+    return running, divisors, running, running
 
 
 @inlined
@@ -76,8 +82,8 @@ def _directed_row(
     rows: PairRows,
     mutual_odds: float,
     lopsided: bool,
-) -> tuple[Lanes, Lanes]:
-    """The likelihood's powers and divisors, or else the slopes in reciprocity."""
+) -> tuple[Lanes, ...]:
+    """The same for each role, and the slopes in reciprocity in place of the powers."""
     sender, receiver, reciprocity = row_start(layout, 0), row_start(layout, 1), values[RECIPROCITY]
     running = sent = received = cast(0.0, values)
     divisors, row = cast(1.0, values), (node - tile.block) * rows.step - tile.start
@@ -103,10 +109,7 @@ def _directed_row(
                 store(rows.reverse, at, back)
             if rows.keeps_curvature:
                 store(rows.curvature, at, curvature)
-    if not for_value(values):
-        gradient[sender + node] += total(sent)
-        gradient[receiver + node] += total(received)
-    return running, divisors
+    return running, divisors, sent, received
 
 
 @kernel
@@ -128,19 +131,27 @@ def tile_pass(
     multiply_block(positions, count, layout.stride, tile, rows.forward, rows.step, weights, traits)
     lopsided = add_terms(layout, pairs, values, tile, rows) if layout.terms else False
     mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
-    sums, divisors = cast(0.0, values), cast(1.0, values)
+    sums, divisors, own = cast(0.0, values), cast(1.0, values), stack(_OWN_SLOPES, values)
     for node in range(tile.block, tile.block + BLOCK):
         cell = tile.cell + (node - tile.block) * tile.width
         bits = pointer(pairs.bits, cell // LANES * pairs.bits.shape[1])
         if layout.roles == 2:
-            part, divisor = _directed_row(
+            part, divisor, sent, received = _directed_row(
                 layout, values, gradient, bits, node, tile, rows, mutual_odds, lopsided
             )
         else:
-            part, divisor = _undirected_row(layout, values, gradient, bits, node, tile, rows)
+            part, divisor, sent, received = _undirected_row(
+                layout, values, gradient, bits, node, tile, rows
+            )
         sums, divisors = sums + part, divisors * divisor
+        store(own, (node - tile.block) * LANES, sent)
+        store(own, (node - tile.block + BLOCK) * LANES, received)
     if for_value(values):
         return total(sums - log(divisors))
+    for role in range(layout.roles):
+        at = pointer(own, role * BLOCK * LANES)
+        totals = four_totals(load(at, 0), load(at, LANES), load(at, 2 * LANES), load(at, 3 * LANES))
+        add_to_block(gradient, row_start(layout, role), tile, totals)
     if layout.roles == 2:
         gradient[RECIPROCITY] += total(sums)
     if layout.terms:
