@@ -66,9 +66,9 @@ class Gibbs:
             )
             self.families.append((family, cells, slots))
         if layout.roles:
-            bits = problem.target.pairs.bits[: layout.nodes].transpose(2, 0, 1)
+            bits = problem.target.pairs.bits.T.reshape(2, layout.first_predictor, -1)
             flags = np.unpackbits(bits.astype("<u2", "C").view("u1"), axis=2, bitorder="little")
-            tied, seen = flags[..., : layout.nodes]
+            tied, seen = flags[:, : layout.nodes, : layout.nodes]
             self.pairs = seen.nonzero()
             self.tie_responses = (tied + tied.T) - (seen + seen.T) / 2
 
