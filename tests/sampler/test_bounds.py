@@ -29,5 +29,11 @@ def test_stripes_run_in_threads(monkeypatch):
     assert_runs("directed, two lanes", n_jobs=2)
 
 
+def test_the_moves_of_large_networks_run(monkeypatch):
+    monkeypatch.setattr("jlsm.sampler.moves.schedule._LARGE", 0)
+    fit = JLSM.from_dataset(DESIGNS["directed groups"]()).fit(start_dimension=0, **SHORT)
+    assert fit.run.dimensions_reached[1] > 0
+
+
 def test_the_gibbs_update_runs_with_a_spike():
     assert_runs("joint", priors=Priors.paper(), network_update="gibbs")

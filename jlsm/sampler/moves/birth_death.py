@@ -37,6 +37,9 @@ _CENTRE, _SPREAD = 0.4, 0.5
 _ROUGHEST = 3.0
 # The entries at the end of a row that hold its variances.
 _VARIANCES = 2
+# A planted factor has this many times the strength that the data can detect. Another follows once
+# every factor has about half of that.
+_PLANTED, _STILL_WEAK = 4.0, 0.1
 
 
 @kernel
@@ -92,6 +95,39 @@ def _log_promotion_ratio(target: Target, values: np.ndarray, row: int, spike: in
 
 
 @kernel
+def _blank_with(
+    target: Target, values: np.ndarray, start: int, variance: float, rng: np.random.Generator
+) -> None:
+    """A row to be drawn, with this position variance and a proposed strength in the items."""
+    prior, end = target.factors, start + target.layout.stride
+    blank_factor(target, values, start, rng)
+    loadings = _propose_strength(prior.item, rng.random()) / variance
+    values[end + POSITION_VARIANCE] = variance
+    values[end + LOADING_VARIANCE] = loadings if prior.item.learned else prior.loading_variance
+
+
+@kernel
+def plant(target: Target, state: State, work: Workspace, rng: np.random.Generator) -> None:
+    """For warm-up only: add a strong factor without a test, unless one is weak already.
+
+    In a large network a real factor may be unable to grow from a weak birth, as it pays off only
+    once the others have made room. One that is planted stays if it is real, and fades if not.
+    """
+    layout, last = target.layout, target.layout.spikes + state.counters[DIMENSION]
+    for factor in range(layout.spikes, last):
+        if _weakness(target, state.values, factor) > _STILL_WEAK:
+            return
+    start = factor_start(layout, last)
+    copy(state.values, work.proposal, start)
+    _blank_with(target, work.proposal, start, _PLANTED * target.factors.tie.detectable, rng)
+    trace_factor(target, work, last, rng)
+    copy(work.proposal, state.values, start + layout.stride)
+    state.counters[DIMENSION] += 1
+    state.log_likelihood[TIES] = tie_log_likelihood(target, work, last + 1)
+    state.log_likelihood[ANSWERS] = answer_log_likelihood(target, work, last + 1)
+
+
+@kernel
 def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random.Generator) -> None:
     layout, prior, proposal = target.layout, target.factors, work.proposal
     birth = rng.random() < _BIRTH_SHARE
@@ -111,13 +147,8 @@ def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random
     end = start + layout.stride
     copy(state.values, proposal, end)
     if birth:
-        blank_factor(target, proposal, start, rng)
         variance = _propose_strength(prior.tie, rng.random()) if prior.tie.learned else 1.0
-        strength = _propose_strength(prior.item, rng.random())
-        proposal[end + POSITION_VARIANCE] = variance
-        proposal[end + LOADING_VARIANCE] = (
-            strength / variance if prior.item.learned else prior.loading_variance
-        )
+        _blank_with(target, proposal, start, variance, rng)
     else:
         _swap(proposal, chosen, start, layout.stride)
 

@@ -33,6 +33,19 @@ def _chance(target: Target, variance: float) -> float:
 
 
 @kernel
+def scale_factor(target: Target, values: np.ndarray, start: int, growth: float) -> None:
+    """Multiply a factor's position variance by ``growth``, unseen by the items."""
+    layout, end = target.layout, start + target.layout.stride
+    for column in range(0, layout.stride - LANES, LANES):
+        is_loading = layout.first_predictor <= column < layout.first_coupling
+        multiple = math.sqrt(1 / growth if is_loading else growth)
+        store(values, start + column, load(values, start + column) * multiple)
+    values[end + POSITION_VARIANCE] *= growth
+    if target.factors.item.learned:
+        values[end + LOADING_VARIANCE] /= growth
+
+
+@kernel
 def rescale(
     target: Target,
     state: State,
@@ -62,14 +75,8 @@ def rescale(
     ratio -= log_strength_density(prior.tie, variance)
 
     copy(state.values, work.proposal, length)
-    for column in range(0, layout.stride - LANES, LANES):
-        is_loading = layout.first_predictor <= column < layout.first_coupling
-        multiple = math.sqrt(1 / growth if is_loading else growth)
-        store(work.proposal, start + column, load(state.values, start + column) * multiple)
-    work.proposal[end + POSITION_VARIANCE] *= growth
-    if prior.item.learned:
-        work.proposal[end + LOADING_VARIANCE] /= growth
-    else:
+    scale_factor(target, work.proposal, start, growth)
+    if not prior.item.learned:
         squares = row_products(target, state.values, start, start)[1] / prior.loading_variance
         ratio -= (layout.open_predictors * change + squares * (1 / growth - 1)) / 2
     ties = tie_log_likelihood(target, work, factors)

@@ -9,6 +9,9 @@ from jlsm.sampler.state.problem import Problem, Target
 # An unsupported log variance falls by about twice this during the fading stage.
 _FADING = 1.5
 _EAGER_JUMPS = 4
+# From this many nodes on, variances move so slowly that a network needs moves of its own.
+_LARGE = 500
+_PLANTINGS = 20
 # Warm-up stretches paths until the squared distance has this elasticity in their length. 1 would
 # give the most distance for each gradient; a sweep has fixed costs as well.
 _ELASTICITY = 0.4
@@ -20,7 +23,8 @@ class Schedule(NamedTuple):
     """How many times a sweep makes each move, on average.
 
     Hamiltonian steps adapt during the ``warmup`` sweeps, and with ``own_only`` move nothing but
-    the items' own parameters. Jumps begin after ``settling`` sweeps.
+    the items' own parameters. Jumps begin after ``settling`` sweeps. Only warm-up has
+    ``plantings``, which do not leave the posterior unchanged.
     """
 
     warmup: int = 0
@@ -32,13 +36,24 @@ class Schedule(NamedTuple):
     rotations: float = 0.0
     translations: float = 0.0
     rescalings: float = 0.0
+    sharpenings: float = 0.0
     jumps: float = 0.0
+    plantings: float = 0.0
     correlations: float = 0.0
     group_priors: float = 0.0
     group_means: float = 0.0
     group_turns: float = 0.0
     holds_similarity: bool = False
     elasticity: float = _ELASTICITY
+
+
+def is_large(target: Target) -> bool:
+    return bool(target.layout.roles) and target.layout.nodes >= _LARGE
+
+
+def _learns_all_variances(target: Target) -> bool:
+    in_items = target.factors.item.learned or not target.layout.open_predictors
+    return target.learns_sociality and in_items and not target.layout.spikes
 
 
 def default_schedule(problem: Problem, network_update: str, warmup: int) -> Schedule:
@@ -59,6 +74,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,
+        sharpenings=2.0 * (is_large(problem.target) and _learns_all_variances(problem.target)),
         jumps=4.0 * (problem.specification.dimension is None),
     )
 
@@ -67,15 +83,21 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
     """The target and the schedule of the next sweeps, and where they end.
 
     A trait that may enter the ties before the factors have grown can take a factor's place, and
-    stay there. So for a third of warm-up similarities are zero, and more births are tried.
+    stay there. So for a third of warm-up similarities are zero, and more births are tried
+    or, in a large network, factors are planted.
 
     A position variance moves by about √(2/nodes) a sweep, so in a large network the surplus
     factors of a high start would take thousands of sweeps to fade. Until the middle of the rest of
     warm-up, a steeper prior therefore pulls down the variances that the data do not hold up.
     """
-    held = schedule.warmup // 3 if target.layout.couplings else 0
+    plants = bool(schedule.jumps) and is_large(target)
+    held = schedule.warmup // 3 if target.layout.couplings or plants else 0
     if sweep < held:
-        eager = schedule._replace(holds_similarity=True, jumps=_EAGER_JUMPS * schedule.jumps)
+        eager = schedule._replace(
+            holds_similarity=True,
+            jumps=schedule.jumps * (1 if plants else _EAGER_JUMPS),
+            plantings=plants * _PLANTINGS / held,
+        )
         return target, eager, held
     first, last = max(schedule.settling, held), (held + schedule.warmup) // 2
     if not schedule.jumps or sweep >= last:

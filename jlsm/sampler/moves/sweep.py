@@ -9,7 +9,7 @@ from jlsm.numerics.compiling import entry, inlined
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
-from jlsm.sampler.moves.birth_death import birth_or_death
+from jlsm.sampler.moves.birth_death import birth_or_death, plant
 from jlsm.sampler.moves.correlations import draw_correlations
 from jlsm.sampler.moves.group_means import move_means
 from jlsm.sampler.moves.group_priors import draw_group_socialities, draw_ratios
@@ -17,6 +17,7 @@ from jlsm.sampler.moves.group_turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
+from jlsm.sampler.moves.sharpening import sharpen
 from jlsm.sampler.moves.symmetries import rotate, slide, translate
 from jlsm.sampler.moves.variances import draw_sociality_prior, draw_strengths
 from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, HIGHEST, LOWEST, SWEEP, TIES, State
@@ -57,7 +58,8 @@ def run_sweeps(
     while counters[SWEEP] < until:
         sweep, factors = counters[SWEEP], layout.spikes + counters[DIMENSION]
         jumps = _due(schedule.jumps, sweep) if sweep >= schedule.settling else 0
-        if factor_start(layout, factors + jumps) > len(values):
+        plantings = _due(schedule.plantings, sweep)
+        if factor_start(layout, factors + jumps + plantings) > len(values):
             break
         if math.isnan(state.log_likelihood[TIES]):
             copy(values, work.proposal, factor_start(layout, factors))
@@ -94,8 +96,12 @@ def run_sweeps(
         for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
             for factor in range(layout.spikes, factors):
                 rescale(target, state, work, factors, factor, rng)
+        for _ in range(_due(schedule.sharpenings, sweep)):
+            sharpen(target, state, work, factors, rng)
         for _ in range(jumps):
             birth_or_death(target, state, work, rng)
+        for _ in range(plantings):
+            plant(target, state, work, rng)
 
         dimension = counters[DIMENSION]
         counters[SWEEP] += 1

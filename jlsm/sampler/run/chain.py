@@ -42,7 +42,7 @@ def advance(
         target, schedule, limit = stage(problem.target, usual, int(state.counters[SWEEP]))
         end = int(min(limit, until))
         roomy = state.counters[DIMENSION] + _SPARE_FACTORS * bool(schedule.jumps)
-        capacity = roomy + math.ceil(schedule.jumps)
+        capacity = roomy + math.ceil(schedule.jumps) + math.ceil(schedule.plantings)
         state = with_capacity(layout, state, capacity)
         before, after = (
             max(s - schedule.warmup, 0) // thinning for s in (state.counters[SWEEP], end)

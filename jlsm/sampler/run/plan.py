@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from jlsm.core.memory import require_memory
+from jlsm.sampler.moves.schedule import is_large
 from jlsm.sampler.state.problem import Problem
 
 START_DIMENSIONS = (0, 15, 4, 9)
@@ -81,6 +82,9 @@ def make_plan(
     if problem.target.layout.traits:
         has_factors = problem.specification.dimension != 0
         usual_warmup = min(usual_warmup, WARMUP_WITH_TRAITS if has_factors else SHORTEST_WARMUP)
+    if problem.specification.dimension is None and is_large(problem.target):
+        to_fade = min(problem.target.layout.nodes // 2, allowed // 8, LONGEST_WARMUP)
+        usual_warmup = max(usual_warmup, to_fade)
     return Plan(
         start_dimension,
         network_update,

@@ -21,10 +21,11 @@ class PackedPairs(NamedTuple):
     its entries tell whether i is tied to k and whether that was seen, and if the network is
     directed, the same from k to i. A term's value is multiplied by its ``term_scale`` and then
     loses its ``term_centre``. ``term_start`` is its place in ``term_values``: a row of nodes, or
-    all the squares followed by their transposes. ``size`` counts the pairs.
+    all the squares followed by their transposes. ``size`` counts the pairs, and ``ties`` their ties.
     """
 
     size: int
+    ties: int
     first_node: np.ndarray
     first_cell: np.ndarray
     bits: np.ndarray
@@ -93,6 +94,7 @@ def pack_pairs(network: Network | None) -> tuple[PackedPairs, np.ndarray]:
     stored, scales, centres, losses = zip(*terms, strict=True) if terms else ((),) * 4
     pairs = PackedPairs(
         size=network.pairs.count,
+        ties=network.ties.nnz // (2 - network.directed),
         first_node=network.pairs.start,
         first_cell=_first_cells(network.pairs),
         bits=pack_bits(network),

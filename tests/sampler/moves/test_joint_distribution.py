@@ -79,6 +79,9 @@ SINGLE_MOVES = [
     ("rescalings", "groups", MILD, "position squares"),
     ("jumps", "groups with traits", MILD, "dimension"),
     ("jumps", "groups", PAPER_FORM, "dimension"),
+    ("sharpenings", "covariates", MILD, "position squares"),
+    ("sharpenings", "directed groups", MILD, "position squares"),
+    ("sharpenings", "groups with named items", MILD, "position squares"),
 ]
 
 
