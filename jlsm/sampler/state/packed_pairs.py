@@ -21,7 +21,7 @@ class PackedPairs(NamedTuple):
     its entries tell whether i is tied to k and whether that was seen, and if the network is
     directed, the same from k to i. A term's value is multiplied by its ``term_scale`` and then
     loses its ``term_centre``. ``term_start`` is its place in ``term_values``: a row of nodes, or
-    all the squares followed by their transposes. ``size`` counts the pairs, and ``ties`` their ties.
+    all the squares followed by their transposes. ``size`` counts the pairs.
     """
 
     size: int
