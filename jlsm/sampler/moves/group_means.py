@@ -1,7 +1,4 @@
-"""Move a row's means in all groups at once, in two ways that neither ties nor items can see.
-
-Given means that are near zero, their ratio can hardly move. Stretching both together frees it.
-"""
+"""Move a row's means in all groups at once. No tie sees either move."""
 
 import math
 
@@ -10,13 +7,14 @@ import numpy as np
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.sampler.density.groups import measured_end
+from jlsm.sampler.density.log_posterior import answer_log_likelihood
 from jlsm.sampler.density.log_prior import fill_precision, log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
+from jlsm.sampler.state.chain_state import ANSWERS, State
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     POSITION_VARIANCE,
-    SOCIALITY_PRECISION,
     Layout,
     factor_start,
     row_start,
@@ -26,83 +24,85 @@ from jlsm.sampler.state.problem import Target
 
 
 @inlined
-def _share(layout: Layout, values: np.ndarray, source: int, row: int) -> float:
-    """How much of the means in the ``source`` row reaches the whole scores of another."""
+def _within_variance(layout: Layout, values: np.ndarray, row: int) -> float:
+    is_trait = row < factor_start(layout, 0)
+    return 1.0 if is_trait else values[row + layout.stride + POSITION_VARIANCE]
+
+
+@kernel
+def _stretch(
+    target: Target, state: State, work: Workspace, factors: int, row: int, rng: np.random.Generator
+) -> None:
+    """A Metropolis step on √ratio, which is half-normal, with the means kept in its units.
+
+    Given the means themselves, a ratio near zero can hardly move.
+    """
+    layout, values, proposal = target.layout, state.values, work.proposal
+    ones, at = row_start(layout, layout.ones_row), row + layout.stride + GROUP_RATIO
+    information = 0.0
+    for column in range(layout.first_predictor, layout.first_coupling):
+        information += values[row + column] ** 2 * state.mass[ones + column]
+    precision = information * _within_variance(layout, values, row) + 1 / target.groups.prior_ratio
+    multiple = 1 + 2 * rng.standard_normal() / math.sqrt(precision * values[at])
+    if multiple <= 0:
+        return
+    copy(values, proposal, factor_start(layout, factors))
+    for group in range(layout.groups):
+        proposal[row + layout.first_group + group] *= multiple
+    proposal[at] *= multiple**2
+    answers = answer_log_likelihood(target, work, factors)
+    gain = answers - state.log_likelihood[ANSWERS]
+    if math.log(rng.random()) < gain + (values[at] - proposal[at]) / (
+        2 * target.groups.prior_ratio
+    ):
+        copy(proposal, values, row + layout.stride)
+        state.log_likelihood[ANSWERS] = answers
+
+
+@kernel
+def _shift(
+    target: Target,
+    values: np.ndarray,
+    work: Workspace,
+    factors: int,
+    source: int,
+    rng: np.random.Generator,
+) -> None:
+    """A Metropolis step in which the intercepts lose what the means bring to the items."""
+    layout, proposal, length = target.layout, work.proposal, factor_start(target.layout, factors)
+    variance = values[source + layout.stride + GROUP_RATIO] * _within_variance(
+        layout, values, source
+    )
+    precision = layout.groups / variance + row_products(target, values, source, source)[1]
+    shift = 2 * rng.standard_normal() / math.sqrt(precision)
+    copy(values, proposal, length)
+    fill_precision(target, values, factors, work.prior_precision)
+    current = log_prior(target, work, length)
     trait = (source - trait_start(layout, 0)) // layout.stride
-    if trait < layout.couplings and row >= factor_start(layout, 0):
-        return values[row + layout.first_coupling + trait]
-    return 1.0 if row == source else 0.0
-
-
-@inlined
-def _tie_weight(layout: Layout, values: np.ndarray, row: int) -> float:
-    trait = (row - trait_start(layout, 0)) // layout.stride
-    return values[layout.similarity + trait] if trait < layout.couplings else 1.0
-
-
-@kernel
-def _stretch(target: Target, values: np.ndarray, source: int, end: int, multiple: float) -> None:
-    """Members lose what their group's mean gains, and their socialities keep the tie logits."""
-    layout, first_node = target.layout, target.groups.first_node
-    means = source + layout.first_group
-    for row in range(source, end, layout.stride):
-        share, weight = _share(layout, values, source, row), _tie_weight(layout, values, row)
-        for group in range(layout.groups if share else 0):
-            shift = share * (1 - multiple) * values[means + group]
-            for node in range(first_node[group], first_node[group + 1]):
-                for role in range(layout.roles):
-                    change = weight * shift * (values[row + node] + shift / 2)
-                    values[row_start(layout, role) + node] -= change
-                values[row + node] += shift
-    for group in range(layout.groups):
-        values[means + group] *= multiple
-    values[source + layout.stride + GROUP_RATIO] *= multiple**2
-
-
-@kernel
-def _shift(layout: Layout, values: np.ndarray, source: int, end: int, shift: float) -> None:
-    """The intercepts lose what the means bring to the items."""
-    for row in range(source, end, layout.stride):
-        share = shift * _share(layout, values, source, row)
+    for row in range(source, length, layout.stride):
+        share = 1.0 if row == source else 0.0
+        if trait < layout.couplings and row >= factor_start(layout, 0):
+            share = values[row + layout.first_coupling + trait]
         for column in range(layout.first_predictor, layout.first_coupling):
-            values[row_start(layout, layout.ones_row) + column] -= share * values[row + column]
+            proposal[row_start(layout, layout.ones_row) + column] -= (
+                shift * share * values[row + column]
+            )
     for group in range(layout.groups):
-        values[source + layout.first_group + group] += shift
-
-
-@kernel
-def _log_density(target: Target, work: Workspace, factors: int) -> float:
-    fill_precision(target, work.proposal, factors, work.prior_precision)
-    return log_prior(target, work, factor_start(target.layout, factors))
+        proposal[source + layout.first_group + group] += shift
+    if math.log(rng.random()) < log_prior(target, work, length) - current:
+        copy(proposal, values, length)
 
 
 @kernel
 def move_means(
-    target: Target, values: np.ndarray, work: Workspace, factors: int, rng: np.random.Generator
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
-    """A Metropolis step for each row: mostly on √ratio, which is half-normal, and else a shift."""
-    layout, proposal = target.layout, work.proposal
-    end, length = measured_end(layout, factors), factor_start(layout, factors)
-    copy(values, proposal, length)
-    current = _log_density(target, work, factors)
-    for row in range(trait_start(layout, 0), end, layout.stride):
-        ratio, gain = values[row + layout.stride + GROUP_RATIO], 0.0
-        is_trait = row < factor_start(layout, 0)
-        variance = 1.0 if is_trait else values[row + layout.stride + POSITION_VARIANCE]
-        if rng.random() < 0.75:
-            in_ties = (_tie_weight(layout, values, row) * variance) ** 2 * layout.roles
-            spread = 2 / math.sqrt(layout.nodes * (1 + in_ties * values[SOCIALITY_PRECISION]))
-            multiple = 1 + spread * rng.standard_normal() / math.sqrt(ratio)
-            _stretch(target, proposal, row, end, multiple)
-            gain = ratio * (1 - multiple**2) / (2 * target.groups.prior_ratio)
-        else:
-            precision = (
-                layout.groups / (ratio * variance) + row_products(target, values, row, row)[1]
-            )
-            _shift(layout, proposal, row, end, 2 * rng.standard_normal() / math.sqrt(precision))
-        proposed = _log_density(target, work, factors)
-        if math.log(rng.random()) < proposed - current + gain:
-            copy(proposal, values, length)
-            current = proposed
-        else:
-            copy(values, proposal, length)
+    """Stretch every trait's means and one factor's, and shift those of one row."""
+    layout, first = target.layout, trait_start(target.layout, 0)
+    rows = (measured_end(layout, factors) - first) // layout.stride
+    for number in range(min(rows, layout.traits + 1)):
+        further = int(rng.random() * (rows - number)) if number == layout.traits else 0
+        _stretch(target, state, work, factors, first + (number + further) * layout.stride, rng)
+    if rows:
+        source = first + int(rng.random() * rows) * layout.stride
+        _shift(target, state.values, work, factors, source, rng)

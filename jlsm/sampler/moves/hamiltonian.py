@@ -31,7 +31,12 @@ _CAUTIOUS_SHARE, _CAUTIOUS_STEP = 0.03, 0.3
 
 @kernel
 def hamiltonian_step(
-    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+    target: Target,
+    state: State,
+    work: Workspace,
+    factors: int,
+    fourth_order: bool,
+    rng: np.random.Generator,
 ) -> tuple[float, float, int, float, float]:
     """Move the entries that ``work.inverse_mass`` sets free.
 
@@ -58,10 +63,10 @@ def hamiltonian_step(
     copy(work.gradient, work.first_gradient, length)
     before = kinetic - prior - state.log_likelihood[TIES] - state.log_likelihood[ANSWERS]
     for _ in range(steps // STAGES):
-        if target.layout.roles:
-            prior = three_stage(target, work, factors, STAGES * step)
-        else:
+        if fourth_order:
             prior = force_gradient(target, work, factors, STAGES * step)
+        else:
+            prior = three_stage(target, work, factors, STAGES * step)
     squares = cast(0.0, work.momentum)
     for entry in range(0, length, LANES):
         momentum = load(work.momentum, entry)

@@ -53,7 +53,7 @@ def force_gradient(target: Target, work: Workspace, factors: int, time: float) -
     """Fourth order, by a middle kick that is measured a little uphill. Returns the log prior.
 
     With items alone, each loading sets the stiffness of every position, and a second-order error
-    in that grows with the number of people.
+    in that grows with the number of people. So does that of a large network.
     """
     length = factor_start(target.layout, factors)
     _kick(work, length, time / 6)

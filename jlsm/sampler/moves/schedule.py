@@ -24,7 +24,7 @@ class Schedule(NamedTuple):
 
     Hamiltonian steps adapt during the ``warmup`` sweeps, and with ``own_only`` move nothing but
     the items' own parameters. Jumps begin after ``settling`` sweeps. Only warm-up has
-    ``plantings``, which do not leave the posterior unchanged.
+    ``plantings`` and ``fading``, which do not leave the posterior unchanged.
     """
 
     warmup: int = 0
@@ -39,10 +39,12 @@ class Schedule(NamedTuple):
     sharpenings: float = 0.0
     jumps: float = 0.0
     plantings: float = 0.0
+    fading: float = 0.0
     correlations: float = 0.0
     group_priors: float = 0.0
     group_means: float = 0.0
     group_turns: float = 0.0
+    fourth_order: bool = False
     holds_similarity: bool = False
     elasticity: float = _ELASTICITY
 
@@ -61,6 +63,8 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     families = [FAMILIES[name] for name in {item.family for item in problem.items}]
     needs_steps = not gibbs or any(f.own_prior and not f.augment_draws_own for f in families)
     schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps), sociality=1.0)
+    large = is_large(problem.target)
+    schedule = schedule._replace(fourth_order=large or not problem.target.layout.roles)
     if problem.specification.learns_covariances:
         return schedule
     grouped = float(problem.target.layout.groups > 0)
@@ -74,7 +78,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         rotations=1.0,
         translations=0.5,
         rescalings=0.5,
-        sharpenings=2.0 * (is_large(problem.target) and _learns_all_variances(problem.target)),
+        sharpenings=2.0 * (large and _learns_all_variances(problem.target)),
         jumps=4.0 * (problem.specification.dimension is None),
     )
 
@@ -105,6 +109,9 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
     if sweep < first:
         return target, schedule, first
     tie, steeper = target.factors.tie, _FADING * target.layout.nodes / (last - first)
+    if plants:
+        # In a large network the pull could outweigh a real factor, which would not come back.
+        return target, schedule._replace(fading=steeper), last
     mode = tie.scale / (tie.shape + steeper)
     tie = tie._replace(
         shape=tie.shape + steeper, log_constant=tie.log_constant + steeper * math.log(mode)

@@ -69,7 +69,7 @@ def run_sweeps(
         error, step, steps, acceptance, energy = 0.0, 0.0, 0, 1.0, 0.0
         for _ in range(_due(schedule.hamiltonian, sweep)):
             fill_inverse_mass(target, state, work, factors, schedule)
-            outcome = hamiltonian_step(target, state, work, factors, rng)
+            outcome = hamiltonian_step(target, state, work, factors, schedule.fourth_order, rng)
             error, step, steps, elasticity, energy = outcome
             acceptance = math.exp(min(-error, 0.0))
             if sweep < schedule.warmup:
@@ -80,7 +80,7 @@ def run_sweeps(
             translate(target, values, work, factors, rng)
             slide(target, values, work, rng)
         for _ in range(_due(schedule.strengths, sweep)):
-            draw_strengths(target, values, factors, rng)
+            draw_strengths(target, values, factors, schedule.fading, rng)
         for _ in range(_due(schedule.sociality, sweep) if target.learns_sociality else 0):
             draw_sociality_prior(target, values, work, rng)
         for _ in range(_due(schedule.correlations, sweep)):
@@ -90,7 +90,7 @@ def run_sweeps(
             if target.learns_sociality:
                 draw_group_socialities(target, values, work, rng)
         for _ in range(_due(schedule.group_means, sweep)):
-            move_means(target, values, work, factors, rng)
+            move_means(target, state, work, factors, rng)
         for _ in range(_due(schedule.group_turns, sweep)):
             turn_groups(target, state, work, factors, rng)
         for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):

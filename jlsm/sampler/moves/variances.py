@@ -22,6 +22,8 @@ from jlsm.sampler.state.problem import Target
 # The covariance is inverse Wishart with this scale and roles + 3 degrees of freedom, so that each
 # variance is IG(2, 1).
 SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES = 2.0, 3
+# In units of the strength that the data can detect.
+_FADES_BELOW = 2.0
 
 
 @kernel
@@ -82,14 +84,15 @@ def slice_step(
 
 @kernel
 def draw_strengths(
-    target: Target, values: np.ndarray, factors: int, rng: np.random.Generator
+    target: Target, values: np.ndarray, factors: int, fading: float, rng: np.random.Generator
 ) -> None:
     """For each slab factor, its position variance t and its item strength s = t × loading variance.
 
     With n positions z and m loadings b, and each prior's own shape, scale and rate,
     s has shape + m/2 and scale + t|b|²/2. Given s, t has shape + (n − m)/2, scale + |z|²/2 and
     rate + |b|²/2s. If the loading variance is fixed, t has shape + n/2 and scale + |z|²/2.
-    What counts among the positions is in ``factor_squares``.
+    What counts among the positions is in ``factor_squares``. In warm-up, ``fading`` is added to
+    the shape of a weak t.
     """
     layout, tie, item = target.layout, target.factors.tie, target.factors.item
     for factor in range(layout.spikes, factors):
@@ -104,6 +107,8 @@ def draw_strengths(
             scale = item.scale + variance * loadings / 2
             strength = slice_step(strength, item.shape + half, scale, item.rate, rng)
             shape, rate = shape - half, rate + loadings / (2 * strength)
+        if variance < _FADES_BELOW * tie.detectable:
+            shape += fading
         if tie.learned:
             variance = slice_step(variance, shape, tie.scale + positions / 2, rate, rng)
         values[end + POSITION_VARIANCE] = variance

@@ -35,6 +35,12 @@ def test_hamiltonian_step(design):
     assert_unchanged(z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0)), "position squares")
 
 
+@pytest.mark.parametrize("design", ["traits alone", "groups with traits"])
+def test_hamiltonian_step_of_fourth_order(design):
+    scores = z_scores(DESIGNS[design](), Schedule(hamiltonian=1.0, fourth_order=True))
+    assert_unchanged(scores, "position squares")
+
+
 SINGLE_MOVES = [
     ("strengths", "joint", MILD, "position_covariance sum"),
     ("strengths", "joint", PAPER_FORM, "position_covariance sum"),
