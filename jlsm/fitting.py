@@ -86,9 +86,10 @@ def extended(problem: Problem, draws: Draws, run: Run, more: int | str) -> Progr
     plan, count = progress.plan, whole_or_auto("draws", more, 1)
     done = progress.sweep - plan.warmup
     if count is None:
-        usual = make_plan(problem, plan.start_dimension, plan.network_update, plan.seed, None, None)
         sweeps = done + budget(problem, plan.network_update)
-        plan = replace(plan, automatic=True, most_draws=max(usual.most_draws, progress.kept))
+        plan = replace(
+            plan, automatic=True, most_draws=max(progress.room_for_draws(problem), progress.kept)
+        )
     else:
         require_room(problem, len(progress.chains), progress.kept + count)
         sweeps = done + count * progress.thinning

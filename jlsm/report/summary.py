@@ -148,7 +148,7 @@ def describe_run(fit: Posterior) -> Iterator[str]:
     )
     if run.stopped in _STOPPED:
         yield _STOPPED[run.stopped]
-    table = fit.verdict.table
+    table = fit.verdict.judged
     yield (
         f"{'Converged' if fit.verdict.converged else 'Not converged'}: largest R-hat "
         f"{table['r_hat'].max():.3f}, smallest bulk ESS {table['ess_bulk'].min():,.0f}."

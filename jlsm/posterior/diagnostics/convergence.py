@@ -20,9 +20,13 @@ _DIVERGENT_SHARE = 0.02
 
 @dataclass(frozen=True)
 class Verdict:
-    """``problems`` say what is unsettled, and ``needs_draws`` whether more draws could mend it."""
+    """``problems`` say what is unsettled, and ``needs_draws`` whether more draws could mend it.
+
+    ``judged`` is the ``table`` without a dimension that is exempt.
+    """
 
     table: pd.DataFrame
+    judged: pd.DataFrame
     dimension_error: pd.Series
     problems: tuple[str, ...]
     needs_draws: bool
@@ -79,7 +83,8 @@ def assess(dataset: Dataset, specification: Specification, draws: Draws, run: Ru
     visits = draws.dimension == dimensions[:, None, None]
     error = pd.Series(standard_error(visits * 1.0), pd.Index(dimensions, name="dimension"))
     certain = visits.mean(axis=(1, 2)).max() >= _CERTAIN
-    problems = _mixing_problems(table.drop("dimension", errors="ignore") if certain else table)
+    judged = table.drop("dimension", errors="ignore") if certain else table
+    problems = _mixing_problems(judged)
     if error.max() > LARGEST_DIMENSION_ERROR:
         problems.insert(
             0,
@@ -89,4 +94,4 @@ def assess(dataset: Dataset, specification: Specification, draws: Draws, run: Ru
     if table.ess_bulk.isna().all():
         problems.append("No chain has moved.")
     lost, lasting = lost_traits(dataset, draws, inferred), _lasting_problems(draws, run, inferred)
-    return Verdict(table, error, (*lost, *problems, *lasting), bool(problems))
+    return Verdict(table, judged, error, (*lost, *problems, *lasting), bool(problems))

@@ -14,7 +14,7 @@ SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
 # Traits start from their items, and more births are tried beside them.
 WARMUP_WITH_TRAITS = 900
 # Automatic runs thin their draws to stay within both of these.
-MOST_DRAWS, MOST_BYTES, FEWEST_DRAWS = 1500, 500e6, 50
+MOST_DRAWS, MOST_BYTES, FEWEST_DRAWS = 1500, 500e6, 20
 _FIRST_CHECK, _CHECK_GROWTH = 250, 1.4
 
 
@@ -44,10 +44,15 @@ def budget(problem: Problem, network_update: str) -> int:
     return int(min(max(round(BUDGET_VISITS / visits, -2), FEWEST_SWEEPS), MOST_SWEEPS))
 
 
-def draw_bytes(problem: Problem, chains: int) -> int:
+def draw_bytes(problem: Problem, chains: int, likely_dimension: int = 10) -> int:
     """Roughly, the memory that one draw of every chain takes."""
-    dimension = 10 if problem.specification.dimension is None else problem.specification.dimension
-    return 4 * chains * problem.target.layout.length(dimension)
+    fixed = problem.specification.dimension
+    return 4 * chains * problem.target.layout.length(likely_dimension if fixed is None else fixed)
+
+
+def draws_that_fit(problem: Problem, chains: int, likely_dimension: int = 10) -> int:
+    fitting = int(MOST_BYTES / draw_bytes(problem, chains, likely_dimension))
+    return min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
 
 
 def require_room(problem: Problem, chains: int, draws: int) -> None:
@@ -75,8 +80,7 @@ def make_plan(
 ) -> Plan:
     """None asks for the automatic choice."""
     allowed, chains = budget(problem, network_update), len(start_dimension)
-    fitting = int(MOST_BYTES / draw_bytes(problem, chains))
-    most_draws = draws or min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
+    most_draws = draws or draws_that_fit(problem, chains)
     require_room(problem, chains, most_draws)
     usual_warmup = min(max(allowed // 60, SHORTEST_WARMUP), LONGEST_WARMUP)
     if problem.target.layout.traits:

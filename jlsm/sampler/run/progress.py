@@ -7,9 +7,9 @@ import numpy as np
 
 from jlsm.core.draws import Draws, Run
 from jlsm.sampler.run.chain import Chain
-from jlsm.sampler.run.plan import Plan
+from jlsm.sampler.run.plan import Plan, draws_that_fit
 from jlsm.sampler.run.record import Record, gather
-from jlsm.sampler.state.chain_state import HIGHEST, LOWEST, SWEEP, first_state
+from jlsm.sampler.state.chain_state import DIMENSION, HIGHEST, LOWEST, SWEEP, first_state
 from jlsm.sampler.state.continuation import name_states, restore_states
 from jlsm.sampler.state.problem import Problem
 from jlsm.sampler.state.unpacking import orient_traits
@@ -41,6 +41,11 @@ class Progress:
     @property
     def kept(self) -> int:
         return sum(len(record.draws.dimension) for record in self.records[0])
+
+    def room_for_draws(self, problem: Problem) -> int:
+        """How many draws a chain may keep, if the dimension stays near where it is."""
+        dimension = max(int(chain.state.counters[DIMENSION]) for chain in self.chains)
+        return draws_that_fit(problem, len(self.chains), dimension + 2)
 
     def thinned_for(self, sweep: int) -> "Progress":
         """Drop the draws that would be too early or too many once this sweep is reached."""

@@ -101,8 +101,11 @@ class Runner:
                 bar.set_description("Converged" if result[1].stopped == "converged" else "Stopped")
                 return result
             if sweep < plan.warmup and elapsed > max_time / 2:
-                self.progress = replace(self.progress, plan=replace(plan, warmup=sweep))
-            check = next_check(self.progress.plan, sweep)
+                plan = replace(plan, warmup=sweep)
+            if sweep == plan.warmup and plan.automatic:
+                plan = replace(plan, most_draws=self.progress.room_for_draws(self.problem))
+            self.progress = replace(self.progress, plan=plan)
+            check = next_check(plan, sweep)
             until = min(sweep + size, check)
             seconds = self._round(parallel, threads, until, check, timed=began is not None)
             size = max(1, min(8 * size, int((until - sweep) * ROUND_SECONDS / seconds)))
