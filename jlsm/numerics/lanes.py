@@ -188,7 +188,7 @@ def four_totals(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -
             sides = (indices(own), indices([lane ^ bit for lane in own]))
             return builder.fadd(*(builder.shuffle_vector(left, right, side) for side in sides))
 
-        sums = folded(folded(*values[:2], 1), folded(*values[2:], 1), 2)
+        sums = folded(folded(values[0], values[1], 1), folded(values[2], values[3], 1), 2)
         sums = folded(sums, sums, 4)
         return folded(sums, sums, 8)
 
