@@ -1,11 +1,14 @@
 """The order of the moves."""
 
 import math
+from typing import Any
 
 import numpy as np
+from numba import typeof
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import entry, inlined
+from jlsm.numerics.compiling import addressable, entry, inlined
+from jlsm.numerics.pointers import address_of, call
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
@@ -40,19 +43,57 @@ def _due(rate: float, sweep: int) -> int:
     return int(rate * (sweep + 1)) - int(rate * sweep)
 
 
-@entry
+@addressable
+def _rarer_moves(
+    target: Target, state: State, work: Workspace, schedule: Schedule, rng: np.random.Generator
+) -> float:
+    """Those of groups and of large networks, which no other model should wait to compile."""
+    sweep, factors = state.counters[SWEEP], target.layout.spikes + state.counters[DIMENSION]
+    for _ in range(_due(schedule.group_priors, sweep)):
+        draw_ratios(target, state.values, work, factors, rng)
+        if target.learns_sociality:
+            draw_group_socialities(target, state.values, work, rng)
+    for _ in range(_due(schedule.group_means, sweep)):
+        move_means(target, state, work, factors, rng)
+    for _ in range(_due(schedule.group_turns, sweep)):
+        turn_groups(target, state, work, factors, rng)
+    for _ in range(_due(schedule.sharpenings, sweep)):
+        sharpen(target, state, work, factors, rng)
+    for _ in range(_due(schedule.plantings, sweep)):
+        plant(target, state, work, rng)
+    return 0.0
+
+
 def run_sweeps(
     target: Target,
     state: State,
     work: Workspace,
     schedule: Schedule,
     rng: np.random.Generator,
+    *rest: Any,
+) -> int:
+    """Sweep to a count, or until a birth might find no room. Returns the count of draws stored.
+
+    The ``rest`` are that count, the thinning, and the room for the draws and their statistics.
+    """
+    shared = (target, state, work, schedule, rng)
+    needed = target.layout.groups or schedule.sharpenings or schedule.plantings
+    return _sweeps(*shared, address_of(_rarer_moves, *map(typeof, shared)) if needed else 0, *rest)
+
+
+@entry
+def _sweeps(
+    target: Target,
+    state: State,
+    work: Workspace,
+    schedule: Schedule,
+    rng: np.random.Generator,
+    rarer_moves: int,
     until: int,
     thinning: int,
     draws: np.ndarray,
     statistics: np.ndarray,
 ) -> int:
-    """Sweep to a count, or until a birth might find no room. Returns the count of draws stored."""
     layout, counters, values = target.layout, state.counters, state.values
     stored = 0
     while counters[SWEEP] < until:
@@ -85,23 +126,13 @@ def run_sweeps(
             draw_sociality_prior(target, values, work, rng)
         for _ in range(_due(schedule.correlations, sweep)):
             draw_correlations(target, values, work, rng)
-        for _ in range(_due(schedule.group_priors, sweep)):
-            draw_ratios(target, values, work, factors, rng)
-            if target.learns_sociality:
-                draw_group_socialities(target, values, work, rng)
-        for _ in range(_due(schedule.group_means, sweep)):
-            move_means(target, state, work, factors, rng)
-        for _ in range(_due(schedule.group_turns, sweep)):
-            turn_groups(target, state, work, factors, rng)
         for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
             for factor in range(layout.spikes, factors):
                 rescale(target, state, work, factors, factor, rng)
-        for _ in range(_due(schedule.sharpenings, sweep)):
-            sharpen(target, state, work, factors, rng)
         for _ in range(jumps):
             birth_or_death(target, state, work, rng)
-        for _ in range(plantings):
-            plant(target, state, work, rng)
+        if rarer_moves:
+            call(rarer_moves, (target, state, work, schedule, rng))
 
         dimension = counters[DIMENSION]
         counters[SWEEP] += 1
