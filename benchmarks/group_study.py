@@ -1,9 +1,10 @@
 """Coverage and bias of a trait's likeness, similarity and intraclass correlation in many classes.
 
-python benchmarks/group_study.py [--replicates 60] [--cores 2] [--keep FOLDER]
+python benchmarks/group_study.py [--replicates 60] [--cores 2] [--keep FOLDER] [--default]
 
-Every fit is a default fit of 40 simulated classes of 25, with a trait of five Gaussian items and
-two unnamed factors. Pupils have four or five ties, and classes differ in density. "sum score" is
+Every fit is of 40 simulated classes of 25, with a trait of five Gaussian items and two unnamed
+factors: two chains of 600 + 3,000 sweeps from K = 0 and 15, or with --default a default fit.
+Pupils have four or five ties, and classes differ in density. "sum score" is
 the correlation of sum scores across all ties, with the classes pooled.
 With --keep, each replicate's result is kept, and a second call goes on from there.
 """
@@ -34,11 +35,12 @@ def simulate_classes(classes, truth_name, seed):
     )
 
 
-def replicate(truth_name, number):
+def replicate(truth_name, number, default):
     made = simulate_classes(40, truth_name, [list(TRUTHS).index(truth_name), number])
     began = time.process_time()
     with warnings.catch_warnings(action="ignore", category=jlsm.ConvergenceWarning):
-        fit = made.model().fit(seed=number, n_jobs=1, progress=False)
+        short = {} if default else {"chains": 2, "warmup": 600, "draws": 3000}
+        fit = made.model().fit(seed=number, n_jobs=1, progress=False, **short)
     seconds = time.process_time() - began
     table, likeness = fit.trait_effects().loc["a"].loc[["similarity"]], fit.homophily().loc["a"]
     table.loc["likeness"] = likeness
@@ -61,11 +63,11 @@ def replicate(truth_name, number):
     return table.assign(case=truth_name, **facts).reset_index()
 
 
-def main(replicates, cores, keep):
+def main(replicates, cores, keep, default):
     # Compiling is left out of the times.
     with warnings.catch_warnings(action="ignore"):
         simulate_classes(2, "homophily", 0).model().fit(chains=1, warmup=4, draws=4, progress=False)
-    jobs = [(truth, number) for number in range(replicates) for truth in TRUTHS]
+    jobs = [(truth, number, default) for number in range(replicates) for truth in TRUTHS]
     rows = study(replicate, jobs, cores, keep)
     tested = rows.dropna(subset="null").eval("above = lower > null\nbelow = upper < null")
     print("Shares of 90% intervals above and below chance, or 0 for the similarity:")
@@ -76,4 +78,6 @@ def main(replicates, cores, keep):
 
 
 if __name__ == "__main__":
-    main(**vars(study_parser(__doc__, 60).parse_args()))
+    parser = study_parser(__doc__, 60)
+    parser.add_argument("--default", action="store_true")
+    main(**vars(parser.parse_args()))
