@@ -39,6 +39,7 @@ class Priors:
         Normal priors around zero for loadings on named traits, and for their effects on ties.
     coupling_variance
         The same for the slopes of unnamed factors on traits, in units of the factor's own spread.
+        With groups it is multiplied by a learned χ²(1).
     group_ratio
         With groups, a score's variance between them over that within is this × χ²(1).
     sociality_variance
@@ -153,6 +154,7 @@ class Priors:
             ("similarity, popularity, activity", f"N(0, {self.trait_effect_variance:g})"),
             ("curvature", f"N(0, {self.trait_effect_variance / 4:g})"),
             ("couplings", f"N(0, {self.coupling_variance:g} × position variance)"),
+            ("couplings' variance", "multiplied by χ²(1)"),
             ("variance between groups", f"{self.group_ratio:g} × χ²(1) × that within"),
             ("groups' sociality", "half-normal spread, effect of log size N(−0.5, 1)"),
         ]

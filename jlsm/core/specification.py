@@ -61,6 +61,7 @@ class Specification:
                 "similarity, popularity, activity": on_ties,
                 "curvature": on_ties,
                 "couplings": on_ties,
+                "couplings' variance": on_ties and dataset.groups,
                 "variance between groups": dataset.groups and dataset.items,
                 "groups' sociality": dataset.groups
                 and dataset.network

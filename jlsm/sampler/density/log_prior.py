@@ -8,7 +8,7 @@ from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.answers import own_of
 from jlsm.sampler.density.groups import trait_mean_log_prior
-from jlsm.sampler.density.traits import fill_deviations, trait_log_prior
+from jlsm.sampler.density.traits import coupling_precision, fill_deviations, trait_log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
@@ -37,7 +37,7 @@ def fill_precision(target: Target, values: np.ndarray, factors: int, precision: 
             if column >= layout.first_group:
                 own = own / values[end + GROUP_RATIO] if layout.open_predictors else 0.0
             elif column >= layout.first_coupling:
-                own *= target.traits.coupling_precision
+                own *= coupling_precision(target, values)
             elif column >= layout.first_predictor:
                 own = 1 / values[end + LOADING_VARIANCE]
             store(precision, start + column, cast(own, values))

@@ -29,6 +29,17 @@ from jlsm.sampler.state.problem import Target
 
 
 @inlined
+def coupling_precision(target: Target, values: np.ndarray) -> float:
+    """With groups, the couplings have a learned share of their prior variance.
+
+    As each group may reflect a factor, the data tell little but the square of a coupling, and that
+    acts as a similarity. A prior without more weight near zero would take from the true one.
+    """
+    share = values[target.layout.coupling_share] if target.layout.groups else 1.0
+    return target.traits.coupling_precision / share
+
+
+@inlined
 def explained(layout: Layout, values: np.ndarray, row: int, node: int) -> Lanes:
     """The prior mean of the row that starts at ``row``, for the lanes from ``node`` on."""
     mean = cast(0.0, values)

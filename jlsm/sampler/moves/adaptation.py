@@ -9,6 +9,7 @@ import math
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, load, store, where
 from jlsm.sampler.density.groups import between_precision
+from jlsm.sampler.density.traits import coupling_precision
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.hamiltonian import MOST_STEPS
 from jlsm.sampler.moves.schedule import Schedule
@@ -68,7 +69,7 @@ def fill_inverse_mass(
             guess = 1 / loading_variance + position_variance * mass[intercepts + predictor]
             inverse[start + column] = is_open[predictor] / (guess * state.gain[column])
         for column in range(layout.first_coupling, layout.first_coupling + layout.couplings):
-            guess = (layout.nodes + target.traits.coupling_precision) / position_variance
+            guess = (layout.nodes + coupling_precision(target, state.values)) / position_variance
             inverse[start + column] = 1 / (guess * state.gain[column])
         for group in range(layout.groups if layout.open_predictors else 0):
             column, ratio = layout.first_group + group, start + layout.stride + GROUP_RATIO

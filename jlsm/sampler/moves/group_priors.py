@@ -67,6 +67,27 @@ def draw_ratios(
     slice_correlations(pointer(values, layout.between_precision), layout.groups, work, rng)
 
 
+@kernel
+def draw_coupling_share(
+    target: Target, values: np.ndarray, factors: int, rng: np.random.Generator
+) -> None:
+    """The share is χ²(1). Given c couplings it has shape (c − 1)/2, half their standardised
+    squares as its scale, and rate ½.
+    """
+    layout, squares = target.layout, 0.0
+    for row in range(factor_start(layout, 0), factor_start(layout, factors), layout.stride):
+        first, width = row + layout.first_coupling, layout.first_group - layout.first_coupling
+        variance = values[row + layout.stride + POSITION_VARIANCE]
+        squares += dot(values, first, values, first, width) / variance
+    shape, scale = (
+        (factors * layout.couplings - 1) / 2,
+        squares * target.traits.coupling_precision / 2,
+    )
+    values[layout.coupling_share] = slice_step(
+        values[layout.coupling_share], shape, scale, 0.5, rng
+    )
+
+
 @inlined
 def _normal(pull: float, precision: float, rng: np.random.Generator) -> float:
     return pull / precision + rng.standard_normal() / math.sqrt(precision)

@@ -19,7 +19,7 @@ from jlsm.sampler.density.answers import expand_answers
 from jlsm.sampler.density.log_posterior import item_table
 from jlsm.sampler.density.products import BLOCK
 from jlsm.sampler.density.ties import pair_rows, pair_tile, tile_pass
-from jlsm.sampler.density.traits import explained
+from jlsm.sampler.density.traits import coupling_precision, explained
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import GROUP_RATIO, LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
@@ -107,7 +107,7 @@ def trace_factor(
     predictors, slots = pointer(items.node_predictor, 0), pointer(items.node_slot, 0)
     is_open, spread = (
         pointer(target.traits.is_open, 0),
-        position_variance / target.traits.coupling_precision,
+        position_variance / coupling_precision(target, values),
     )
     # Couplings A act as a similarity, which costs about nodes × |A|⁴ / (4 detectable²).
     narrowing = math.sqrt(layout.nodes * layout.couplings) / (2 * target.factors.tie.detectable)

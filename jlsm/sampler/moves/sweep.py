@@ -15,7 +15,7 @@ from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.moves.birth_death import birth_or_death, plant
 from jlsm.sampler.moves.correlations import draw_correlations
 from jlsm.sampler.moves.group_means import move_means
-from jlsm.sampler.moves.group_priors import draw_group_socialities, draw_ratios
+from jlsm.sampler.moves.group_priors import draw_coupling_share, draw_group_socialities, draw_ratios
 from jlsm.sampler.moves.group_turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale
@@ -51,6 +51,8 @@ def _rarer_moves(
     sweep, factors = state.counters[SWEEP], target.layout.spikes + state.counters[DIMENSION]
     for _ in range(_due(schedule.group_priors, sweep)):
         draw_ratios(target, state.values, work, factors, rng)
+        if target.layout.couplings:
+            draw_coupling_share(target, state.values, factors, rng)
         if target.learns_sociality:
             draw_group_socialities(target, state.values, work, rng)
     for _ in range(_due(schedule.group_means, sweep)):

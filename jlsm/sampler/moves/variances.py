@@ -7,7 +7,7 @@ import numpy as np
 from jlsm.numerics.buffers import dot
 from jlsm.numerics.compiling import kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
-from jlsm.sampler.density.traits import explained, fill_deviations
+from jlsm.sampler.density.traits import coupling_precision, explained, fill_deviations
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
@@ -43,7 +43,7 @@ def row_products(
     couplings = dot(values, first + middle, values, second + middle, end - middle)
     loadings = dot(values, first + start, values, second + start, middle - start)
     means = dot(values, first + end, values, second + end, layout.stride - LANES - end)
-    return total(nodes) + couplings * target.traits.coupling_precision, loadings, means
+    return total(nodes) + couplings * coupling_precision(target, values), loadings, means
 
 
 @kernel

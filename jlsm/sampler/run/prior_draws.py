@@ -73,6 +73,9 @@ def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> No
     parts.similarity /= spread[: len(parts.similarity)]
     parts.sociality += parts.popularity @ parts.trait + parts.curvature @ (parts.trait**2 - 1)
     variance = parts.position_variance[:, None] / problem.target.traits.coupling_precision
+    if len(parts.coupling_share):
+        parts.coupling_share[:] = rng.chisquare(1)
+        variance = variance * parts.coupling_share
     parts.coupling[:] = rng.normal(0, np.sqrt(variance), parts.coupling.shape)
     parts.position += parts.coupling @ parts.trait[: parts.coupling.shape[1]]
 

@@ -78,6 +78,7 @@ def guess_groups(groups: PackedGroups, layout: Layout, vectors: np.ndarray) -> N
     # The prior's part of a mean's mass follows the ratio.
     information.trait_mean[:] = np.add.reduceat(information.trait - 1, starts, axis=1) + 0.1
     guess.trait_ratio[:], guess.between_precision[:] = FIRST_RATIO, np.eye(layout.traits)
+    guess.coupling_share[:] = 1
     if precision.sociality_mean.any():
         means = np.add.reduceat(guess.sociality.mean(axis=0), starts) / sizes
         guess.group_sociality[:] = means - guess.sociality_mean

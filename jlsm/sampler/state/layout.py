@@ -70,6 +70,7 @@ class Layout(NamedTuple):
     trait_precision: int
     between_precision: int
     size_effect: int
+    coupling_share: int
     head: int
     first_predictor: int
     first_coupling: int
@@ -92,6 +93,7 @@ class Layout(NamedTuple):
             "trait_precision": count.traits**2,
             "between_precision": count.traits**2 * bool(count.groups),
             "size_effect": bool(count.groups),
+            "coupling_share": bool(count.groups),
         }
         *starts, end = accumulate(head.values(), initial=TIE_EFFECTS + count.terms)
         first_predictor = node_width(count.nodes, bool(count.groups))

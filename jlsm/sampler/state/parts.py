@@ -71,6 +71,7 @@ class Parts:
         self.group_sociality = table[..., 0, layout.columns["group"]]
         self.group_sociality_variance = table[..., :grouped, GROUP_RATIO]
         self.size_effect = values[..., layout.size_effect : layout.size_effect + grouped]
+        self.coupling_share = values[..., layout.coupling_share : layout.coupling_share + grouped]
 
     def fill_factors(self, is_open: np.ndarray, rng: np.random.Generator) -> None:
         """Draw the positions and loadings given the variances, as if couplings were zero."""

@@ -97,6 +97,13 @@ def test_single_move(move, design, priors, moved):
     assert_unchanged(scores, moved)
 
 
+def test_the_share_of_the_couplings_variance():
+    # Draws show the share only through the couplings that follow it.
+    schedule = Schedule(group_priors=1.0, hamiltonian=1.0)
+    scores = z_scores(DESIGNS["groups with named items"](), schedule, dimension=2, sweeps=40)
+    assert_unchanged(scores, "couplings")
+
+
 def whole_sweep(design, update, priors=MILD, dimension=None, **options):
     dataset = DESIGNS[design]()
     schedule = default_schedule(
