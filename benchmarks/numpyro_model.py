@@ -88,7 +88,7 @@ def count(y, eta, levels):
 LIKELIHOODS = {family.__name__: family for family in (gaussian, binary, ordinal, nominal, count)}
 
 
-def factor_model(theta, dimension, tie_scale, has_network):
+def factor_model(theta, dimension, tie_scale, has_network, has_groups):
     """The unnamed factors, their variances given the traits, and their slopes on those."""
     nodes, traits = theta.shape
     coupling, variance = jnp.zeros((dimension, traits)), jnp.ones(dimension)
@@ -98,7 +98,11 @@ def factor_model(theta, dimension, tie_scale, has_network):
         variance = strength("position variance", tie_scale, dimension)
     if has_network and traits:
         prior = dist.Normal(0, (0.5 * variance[:, None]) ** 0.5).expand([dimension, traits])
-        coupling = numpyro.sample("coupling", prior)
+        if has_groups:
+            root = numpyro.sample("root of the couplings' share", dist.HalfNormal(1))
+            coupling = numpyro.deterministic("coupling", root * numpyro.sample("unshared", prior))
+        else:
+            coupling = numpyro.sample("coupling", prior)
     position = dist.Normal(theta @ coupling.T, variance**0.5)
     return numpyro.sample("position", position), variance, coupling
 
@@ -110,7 +114,9 @@ def joint_model(network, answers, covariates, design, dimension, tie_scale, item
     """
     columns = covariates.shape[1]
     theta, square = trait_model(design)
-    position, variance, coupling = factor_model(theta, dimension, tie_scale, bool(network))
+    position, variance, coupling = factor_model(
+        theta, dimension, tie_scale, bool(network), design.group is not None
+    )
     if network:
         tie_model(position, theta, square, design.group, *network)
     unnamed = ~design.named.any(axis=1, keepdims=True)
