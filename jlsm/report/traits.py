@@ -97,21 +97,23 @@ def likeness_sentence(name: str, row: pd.Series, in_groups: bool = False) -> str
     """From a row of ``homophily`` joined with ``baselines``."""
     if np.isnan(row["mean"]):
         return f"There are too few ties to say whether tied people are alike in {name}."
-    if row["lower"] > row["chance"] and row["mean"] > row["chance_upper"]:
+    # Both r and a shuffle's r are uncertain, so their difference has both margins.
+    excess, mean, chance = row["mean"] - row["chance"], row["mean"], row["chance"]
+    if excess > np.hypot(mean - row["lower"], row["chance_upper"] - chance):
         # Within groups, an r above chance may well be below zero.
         alike = f"more alike in {name} than by chance" if in_groups else f"alike in {name}"
         finding = f"Tied people are {alike}"
-    elif row["upper"] < row["chance"] and row["mean"] < row["chance_lower"]:
+    elif -excess > np.hypot(row["upper"] - mean, chance - row["chance_lower"]):
         finding = f"Tied people are less alike in {name} than by chance"
     else:
         finding = f"The likeness of tied people in {name} cannot be told from chance"
     if in_groups:
         finding = f"Within groups, {finding[0].lower()}{finding[1:]}"
-    excess = f"; r less chance is {row['mean'] - row['chance']:z.2f}" * in_groups
+    beyond = f"; r less chance is {excess:z.2f}" * in_groups
     plain = f" Its sum score, with its measurement error, gives {row['sum_score']:z.2f}."
     return (
         f"{finding}: r = {estimate(row)}, where chance gives {row['chance_lower']:z.2f} to "
-        f"{row['chance_upper']:z.2f}{excess}.{'' if np.isnan(row['sum_score']) else plain}"
+        f"{row['chance_upper']:z.2f}{beyond}.{'' if np.isnan(row['sum_score']) else plain}"
     )
 
 

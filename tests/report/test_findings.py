@@ -22,6 +22,7 @@ def sections_of(fit):
         (0.3, 0.1, "are alike in mood: r = 0.30 [0.20, 0.40], where chance gives -0.09 to 0.07."),
         (-0.3, 0.1, "less alike in mood than by chance"),
         (0.1, 0.2, "cannot be told from chance"),
+        (0.1, 0.09, "cannot be told from chance"),
         (0.05, 0.01, "cannot be told from chance"),
         (-0.07, 0.01, "cannot be told from chance"),
         (np.nan, 0.1, "too few ties"),
