@@ -85,7 +85,7 @@ def test_ids_nominations_and_odd_columns_are_passed_over():
             "age": 10 + number // 40,
         }
     )
-    dataset = read(data, network="friend*", id="id", ties="either")
+    dataset = read(data, network="friend*", id="id", ties="either", allow="disconnected")
     assert list(found_in(dataset, number * 1.0)) == ["age"]
 
 
