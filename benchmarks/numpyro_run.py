@@ -18,7 +18,10 @@ def starting_value(site, given):
 
 
 def sample(arguments, start, warmup, draws, seed):
-    kernel = NUTS(joint_model, init_strategy=partial(starting_value, given=start))
+    # The groups' variances make funnels, in which the usual steps diverge.
+    acceptance = 0.8 if arguments[3].group is None else 0.97
+    starts = partial(starting_value, given=start)
+    kernel = NUTS(joint_model, init_strategy=starts, target_accept_prob=acceptance)
     state = kernel.init(jax.random.key(seed), warmup, model_args=arguments)
     step = jax.jit(lambda state: kernel.sample(state, arguments, {}))
     for _ in range(warmup):
