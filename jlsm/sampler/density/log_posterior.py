@@ -5,7 +5,7 @@ import numpy as np
 from jlsm.numerics.buffers import add, copy, for_value
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store
-from jlsm.numerics.pointers import Pointer, call, pointer
+from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.groups import fill_whole_scores, pool_slopes
 from jlsm.sampler.density.log_prior import log_prior
 from jlsm.sampler.density.ties import BUFFER_ROWS, TILE
@@ -39,12 +39,12 @@ def _tie_pass(
 
 
 @inlined
-def item_table(target: Target, factors: int, values: np.ndarray, passes: Passes) -> Pointer:
+def item_table(target: Target, factors: int, values: np.ndarray, whole: np.ndarray) -> np.ndarray:
     """The values as items see them."""
     if not target.layout.groups:
-        return pointer(values, 0)
-    fill_whole_scores(target, factors, values, passes.whole)
-    return pointer(passes.whole, 0)
+        return values
+    fill_whole_scores(target, factors, values, whole)
+    return whole
 
 
 @inlined
@@ -56,7 +56,11 @@ def _answer_pass(
         return 0.0
     # With groups the answers have the last row of gradients to themselves, to be pooled.
     gradient = pointer(work.stripe_gradients, work.stripes * len(values) if layout.groups else 0)
-    arrays = (item_table(target, factors, values, passes), gradient, passes.answers)
+    arrays = (
+        pointer(item_table(target, factors, values, passes.whole), 0),
+        gradient,
+        passes.answers,
+    )
     own = (pointer(work.proposal, layout.own), pointer(work.gradient, layout.own))
     value = call(passes.answer_pass, (layout, target.items, factors, *arrays, *own))
     if layout.groups and not for_value(values):

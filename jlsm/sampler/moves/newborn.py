@@ -99,7 +99,7 @@ def trace_factor(
     own = (pointer(values, layout.own), pointer(work.gradient, layout.own))
     answers, rows = work.for_gradient.answers, pair_rows(pointer(room.pair_buffer, 0), nodes, True)
     if layout.open_predictors:
-        table = item_table(target, factor, work.rounded, work.for_gradient)
+        table = pointer(item_table(target, factor, work.rounded, work.for_gradient.whole), 0)
         expand_answers(layout, items, factor, table, answers, own, room.curvatures, room.nudged)
     earlier, means = pointer(room.positions, 0), pointer(room.means, 0)
     slopes, curvatures = pointer(answers.slots, 0), pointer(room.curvatures, 0)
