@@ -53,7 +53,8 @@ def population_effects(
     parts = {}
     if len(columns):
         parts["icc"] = describe(shares[:, columns], view.factors[columns], interval)
-    if fit.dataset.network is not None:
+    # A fixed variance of socialities leaves the groups' own out of the model.
+    if fit.dataset.network is not None and fit.priors.sociality_variance is None:
         # Both ends of a tie have the group's sociality.
         values = 2 * np.hstack([draws.size_effect, np.sqrt(draws.group_sociality_variance)])
         table = describe(values, pd.Index(["per_log_size", "sd"]), interval)
