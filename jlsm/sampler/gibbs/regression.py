@@ -74,10 +74,32 @@ def _swap_in(columns: np.ndarray, swapped: np.ndarray, free: np.ndarray, node: i
     swapped[node, 0], swapped[node, 1] = 1.0, columns[node, 0]
 
 
+@inlined
+def _left_over(system: Pointer, equation: int, column: Pointer, width: int) -> float:
+    """What an equation's linear term exceeds its product with the column by."""
+    product = cast(0.0, column)
+    for lanes in range(0, width, LANES):
+        product += load(system, equation * width + lanes) * load(column, lanes)
+    return system[equation * width + width - 1] - total(product)
+
+
 @kernel
 def _draw_column(
-    column: Pointer, system: Pointer, width: int, free: np.ndarray, rng: np.random.Generator
+    column: Pointer,
+    system: Pointer,
+    width: int,
+    free: np.ndarray,
+    reflection: float,
+    rng: np.random.Generator,
 ) -> None:
+    """With x's conditional N(m, S) and reflection r, draw from N(m − r (x − m), (1 − r²) S).
+
+    That leaves the conditional unchanged for any |r| < 1, and is a plain draw from it at zero.
+    The equations are solved for the step from x, which takes the place of their linear terms.
+    """
+    steps = pointer(system, width - 1)
+    for equation in range(len(free)):
+        steps[equation * width] = (1 + reflection) * _left_over(system, equation, column, width)
     for pivot in range(len(free)):
         inverse = 1 / system[pivot * width + free[pivot]]
         for equation in range(pivot + 1, len(free)):
@@ -89,14 +111,13 @@ def _draw_column(
                     place,
                     load(system, place) - load(system, pivot * width + lanes) * multiple,
                 )
-        column[free[pivot]] = 0.0
     for pivot in range(len(free) - 1, -1, -1):
-        known = cast(0.0, column)
-        for lanes in range(0, width, LANES):
-            known += load(system, pivot * width + lanes) * load(column, lanes)
         variance = 1 / system[pivot * width + free[pivot]]
-        mean = (system[pivot * width + width - 1] - total(known)) * variance
-        column[free[pivot]] = mean + rng.standard_normal() * math.sqrt(variance)
+        noise = rng.standard_normal() * math.sqrt(variance * (1 - reflection**2))
+        step = steps[pivot * width] * variance + noise
+        column[free[pivot]] += step
+        for equation in range(pivot):
+            steps[equation * width] -= system[equation * width + free[pivot]] * step
 
 
 @entry
@@ -107,12 +128,16 @@ def regress(
     observations: tuple[np.ndarray, np.ndarray],
     ties: tuple[np.ndarray, np.ndarray],
     prior: Normal,
+    overrelaxation: float,
     rng: np.random.Generator,
 ) -> None:
     """Draw each column in turn. They are the rows of ``columns``, which end in a spare zero.
 
     ``observations`` and ``ties`` are weights and weighted responses, the latter for each pair of
     columns or else empty. As a partner in a tie, a node swaps its sociality with its one.
+
+    A column's reflection nears ``overrelaxation`` as its observations outnumber its free entries.
+    One that has few is mostly prior, and reflecting it would only hold the prior's variance still.
     """
     free, width, (tie_weights, tie_responses) = prior.free, columns.shape[1], ties
     system, last = np.zeros(prior.equations.size), np.zeros(width)
@@ -132,6 +157,8 @@ def regress(
         if len(swapped):
             row = (tie_weights[column], tie_responses[column])
             _observe(system, free, last, swapped, (everyone, everyone), row)
-        _draw_column(pointer(columns, column * width), pointer(system, 0), width, free, rng)
+        reflection = overrelaxation * len(met[0]) / (len(met[0]) + len(free))
+        drawn = pointer(columns, column * width)
+        _draw_column(drawn, pointer(system, 0), width, free, reflection, rng)
         if len(swapped):
             _swap_in(columns, swapped, free, column)

@@ -2,6 +2,7 @@
 
 Ties and binary items take Pólya-Gamma weights, and ordinal items Albert and Chib's latent
 responses. Nothing augmented outlives the sweep, so the other moves may integrate it out.
+Matrix factorisation adds the moves of ``invariances``, and overrelaxes its draws.
 """
 
 from typing import Any
@@ -15,6 +16,7 @@ from jlsm.numerics.lanes import padded
 from jlsm.numerics.pointers import pointer
 from jlsm.numerics.polya_gamma import polya_gamma
 from jlsm.sampler.density.answers import AnswerRoom, fill_predictors
+from jlsm.sampler.gibbs.invariances import cross_invariances
 from jlsm.sampler.gibbs.learned_priors import Learned, draw_learned, draw_noise
 from jlsm.sampler.gibbs.regression import Links, Normal, regress
 from jlsm.sampler.state.layout import Layout
@@ -23,6 +25,8 @@ from jlsm.sampler.state.parts import Parts, table_of
 from jlsm.sampler.state.problem import Problem
 
 _NO_TIES = (np.zeros((0, 0)), np.zeros((0, 0)))
+# Nearer 1, predictors would mix faster, but squares such as the log-likelihood more slowly.
+OVERRELAXATION = 0.8
 
 
 @entry
@@ -75,11 +79,13 @@ class Gibbs:
     def update(
         self, values: np.ndarray, factors: int, room: AnswerRoom, rng: np.random.Generator
     ) -> Learned:
-        layout = self.problem.target.layout
+        model, layout = self.problem.specification, self.problem.target.layout
         rows = layout.first_factor + factors
         used = values[: layout.head + rows * layout.stride]
         (nodes, predictors), parts = table_of(layout, used), Parts(layout, used)
-        learned = draw_learned(self.problem.specification, parts, rng)
+        learned = draw_learned(model, parts, rng)
+        if model.factorisation:
+            cross_invariances(model, parts, learned, rng)
         node_prior, item_prior = self._priors(parts, learned)
         _fill_predictors(layout, self.problem.target.items, factors, used, room)
         observations = self._augment_answers(room.slots, parts.own, rng)
@@ -88,10 +94,11 @@ class Gibbs:
             np.zeros((side.shape[1], padded(rows + 1))) for side in (nodes, predictors)
         )
         people[:, :rows], items[:, :rows] = nodes.T, predictors.T
+        relaxed = OVERRELAXATION if model.factorisation else 0.0
         if len(node_prior.free):
-            regress(people, items, self.by_node, observations, ties, node_prior, rng)
+            regress(people, items, self.by_node, observations, ties, node_prior, relaxed, rng)
         if len(item_prior.free):
-            regress(items, people, self.by_item, observations, _NO_TIES, item_prior, rng)
+            regress(items, people, self.by_item, observations, _NO_TIES, item_prior, relaxed, rng)
         nodes[:], predictors[:] = people[:, :rows].T, items[:, :rows].T
         return learned
 
