@@ -26,6 +26,7 @@ _COMPILED = (
     "sampler/density",
     "sampler/moves",
     "sampler/gibbs",
+    "posterior/kernels",
 )
 
 
