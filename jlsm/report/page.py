@@ -4,9 +4,11 @@ import base64
 import io
 from collections.abc import Iterable
 from html import escape
+from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from jlsm.posterior.display import as_text
@@ -14,6 +16,13 @@ from jlsm.posterior.display import as_text
 _ROWS_IN_VIEW, _MOST_ROWS = 60, 1000
 # The browser may fetch nothing and run nothing, whatever the page holds.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_SVG: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "jlsm",
+    "svg.image_inline": True,
+    "figure.constrained_layout.use": False,
+    "figure.autolayout": False,
+}
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #202124; background: white;
   max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
@@ -99,7 +108,13 @@ def table(frame: pd.DataFrame) -> str:
 def picture(figure: Figure, description: str) -> str:
     """A figure as an embedded SVG image, whose text the browser sets in its own fonts."""
     stream = io.BytesIO()
-    with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "jlsm", "svg.image_inline": True}):
+    with mpl.rc_context(_SVG):
+        # Left to lay the figure out, savefig would draw it twice.
+        FigureCanvasSVG(figure)
+        figure.set_dpi(72)
+        if engine := figure.get_layout_engine():
+            engine.execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(stream, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     data = base64.b64encode(stream.getvalue()).decode()
     return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'
