@@ -167,9 +167,11 @@ def _order(dataset: Dataset, reference: Dataset, parts: tuple[str, ...]) -> np.n
     for part in parts:
         first, second = observation_numbers(dataset, part)
         if part == "ties":
-            keys = np.sort([node[first], node[second]], axis=0)
+            keys = np.minimum(node[first], node[second]), np.maximum(node[first], node[second])
         else:
             item = item_names(reference).get_indexer(item_names(dataset))
-            keys = np.array([node[first], item[second]])
-        orders.append(np.lexsort(keys) + sum(map(len, orders)))
+            keys = item[second], node[first]
+        # One key sorts in a single pass where the order is the reference's already.
+        key = keys[0].astype(np.int64) * len(node) + keys[1]
+        orders.append(np.argsort(key, kind="stable") + sum(map(len, orders)))
     return np.concatenate(orders)

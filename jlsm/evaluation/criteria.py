@@ -4,8 +4,11 @@ import numpy as np
 import pandas as pd
 
 from jlsm.families.items import own_slices
+from jlsm.numerics.lanes import padded
+from jlsm.posterior.kernels.importance import fill_log_sums, fill_sums
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.prediction.pointwise import likelihood_blocks
+from jlsm.posterior.prediction.pointwise import Block, likelihood_blocks
+from jlsm.posterior.threads import in_threads
 from jlsm.sampler.state.named_traits import named_predictors
 
 POINTWISE = ("elpd_loo", "pareto_k", "fitted", "mean", "variance", "at_mean")
@@ -20,37 +23,59 @@ def pointwise_criteria(
     log-likelihood, and ``at_mean`` is its value at the posterior mean of the linear predictors and
     of the families' own parameters, none of which a rotation changes.
     """
-    found = [np.empty((len(POINTWISE), 0))]
-    for function, arguments in likelihood_blocks(posterior.dataset, posterior.sample(draws), parts):
-        values = np.sort(np.ascontiguousarray(function(*arguments).T))
-        means = [x if x is None else x.mean(axis=0, dtype=float, keepdims=True) for x in arguments]
-        moments = _log_mean_exp(values), values.mean(axis=1), values.var(axis=1, ddof=1)
-        found.append(np.array([*leave_one_out(values), *moments, function(*means)[0]]))
-    return pd.DataFrame(np.hstack(found).T, columns=POINTWISE)
+    sample = posterior.sample(draws)
+
+    def of_block(block: Block) -> np.ndarray:
+        values, at_mean = block()
+        return np.array([*summarise_draws(values, len(sample.dimension)), at_mean])
+
+    found = in_threads(of_block, likelihood_blocks(posterior.dataset, sample, parts))
+    return pd.DataFrame(np.hstack([np.empty((len(POINTWISE), 0)), *found]).T, columns=POINTWISE)
 
 
-def leave_one_out(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def summarise_draws(values: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+    """The first five of ``POINTWISE``, from padded rows of ``count`` log-likelihoods.
+
+    The rows are reordered in place. Only their tails need to be sorted.
+    """
+    tail = int(np.ceil(min(count / 5, 3 * np.sqrt(count))))
+    values[:, :count].partition(tail)
+    values[:, :tail].sort()
+    largest, sums = values[:, tail:count].max(axis=1), np.empty((4, len(values)))
+    fill_sums(values, np.arange(values.shape[1], dtype=float), count, tail, largest, sums)
+    plain, squares, likelihoods, weights = sums
+    return (
+        *_leave_one_out(values[:, : tail + 1], weights, count),
+        largest + np.log(likelihoods / count),
+        largest + plain / count,
+        (squares - plain**2 / count) / (count - 1),
+    )
+
+
+def _leave_one_out(
+    lowest: np.ndarray, other_weights: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """The Pareto-smoothed importance sampling estimate of Vehtari et al., and its shape k.
 
-    ``values`` holds log-likelihoods as (observation, draw), rising along each row. ArviZ's own
+    ``lowest`` has each observation's tail of log-likelihoods, rising, and then the next one.
+    ``other_weights`` sums the weights outside the tail, in units of the largest weight. ArviZ's own
     function needs the whole array at once, and differs between its versions.
     """
-    count = values.shape[1]
-    tail = int(np.ceil(min(count / 5, 3 * np.sqrt(count))))
-    log_weight = values[:, :1] - values
-    cutoff = np.exp(log_weight[:, [tail]])
+    tail = lowest.shape[1] - 1
+    weight = np.exp(lowest[:, :1] - lowest)
+    weight, cutoff = weight[:, :tail], weight[:, tail:]
     with np.errstate(all="ignore"):
-        shape, scale = _fit_pareto(np.exp(log_weight[:, tail - 1 :: -1]) - cutoff)
+        shape, scale = _fit_pareto(weight[:, ::-1] - cutoff)
         beyond = (np.arange(tail) + 0.5) / tail
-        smooth = np.log(cutoff + scale * np.expm1(-shape * np.log(beyond)) / shape).clip(max=0)
-    usable = np.isfinite(smooth).all(axis=1)
-    log_weight[usable, :tail] = smooth[usable]
+        smooth = np.minimum(cutoff + scale / shape * np.expm1(-shape * np.log(beyond)), 1)
+        raised = (smooth / weight).sum(axis=1)
+    usable = np.isfinite(raised)
+    raised[~usable], smooth[~usable] = tail, weight[~usable]
     # No tail can be fitted where the weights are all alike, or where a few dwarf the rest.
     shape = np.where(usable, shape[:, 0], np.where(cutoff[:, 0] > 0.5, 0, np.inf))
-    # Outside the tail, a weight times its likelihood is the least likelihood.
-    in_tail = _log_mean_exp(log_weight[:, :tail] + values[:, :tail]) + np.log(tail / count)
-    weighted = np.logaddexp(in_tail, values[:, 0] + np.log1p(-tail / count))
-    return weighted - _log_mean_exp(log_weight), shape
+    # A raw weight times its likelihood is the least likelihood.
+    ratio = (raised + count - tail) / (smooth.sum(axis=1) + other_weights)
+    return lowest[:, 0] + np.log(ratio), shape
 
 
 def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
@@ -92,20 +117,13 @@ def _fit_pareto(excess: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Zhang and Stephens' shape and scale of each rising row, the shape shrunk toward 1/2."""
     count = excess.shape[1]
     points = 30 + int(np.sqrt(count))
-    grid = 1 - np.sqrt(points / (np.arange(points) + 0.5))
-    rate = 1 / excess[:, [-1]] + grid / (3 * excess[:, [int(count / 4 + 0.5) - 1]])
-    # With observations along the rows, each step runs over long vectors.
-    columns, terms = np.ascontiguousarray(excess.T), np.empty(excess.shape[::-1])
-    sums = [np.log1p(np.multiply(columns, -one, terms), terms).sum(axis=0) for one in rate.T]
-    shapes = np.transpose(sums) / count
+    grid = 1 - np.sqrt(points / (np.arange(padded(points)).clip(max=points - 1) + 0.5))
+    rate = 1 / excess[:, -1:] + grid / (3 * excess[:, int(count / 4 + 0.5) - 1, None])
+    sums = np.empty_like(rate)
+    fill_log_sums(excess, rate, sums)
+    rate, shapes = rate[:, :points], sums[:, :points] / count
     profile = count * (np.log(-rate / shapes) - shapes - 1)
     weight = np.exp(profile - profile.max(axis=1, keepdims=True))
-    best = np.average(rate, axis=1, weights=weight, keepdims=True)
+    best = (np.vecdot(rate, weight) / weight.sum(axis=1))[:, None]
     shape = np.log1p(-best * excess).mean(axis=1, keepdims=True)
     return (count * shape + 5) / (count + 10), -shape / best
-
-
-def _log_mean_exp(values: np.ndarray) -> np.ndarray:
-    largest = values.max(axis=1)
-    shifted = values - largest[:, None]
-    return largest + np.log(np.exp(shifted, out=shifted).mean(axis=1))

@@ -37,12 +37,22 @@ def item_predictors(
 ) -> np.ndarray:
     """The predictors at ``rows`` for the given nodes, shaped (draw, predictor, node)."""
     intercept = draws.intercept[:, rows, None].astype(float)
-    eta = intercept + draws.loading[:, rows] @ draws.position[:, nodes].mT
+    eta = intercept + _products(draws.loading[:, rows], draws.position, nodes)
     if covariates.shape[1]:
         eta += draws.covariate_effect[:, rows] @ covariates[nodes].T
     if draws.offset.shape[-1]:
         eta += draws.offset[:, None, nodes]
     return eta
+
+
+def _products(loading: np.ndarray, position: np.ndarray, nodes: np.ndarray | slice) -> np.ndarray:
+    if isinstance(nodes, slice) or not len(nodes):
+        return loading @ position[:, nodes].mT
+    first, last = nodes.min(), nodes.max()
+    if last - first >= 2 * len(nodes):
+        return loading @ position.take(nodes, axis=1).mT
+    # Where most nodes of a range are wanted, picking products is cheaper than picking positions.
+    return (loading @ position[:, first : last + 1].mT).take(nodes - first, axis=-1)
 
 
 @dataclass(frozen=True)

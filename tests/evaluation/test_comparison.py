@@ -9,8 +9,8 @@ from scipy import stats
 from scipy.special import logsumexp
 
 from jlsm.evaluation.comparison import compare
-from jlsm.evaluation.criteria import count_parameters, leave_one_out, pointwise_criteria
-from jlsm.posterior.prediction.pointwise import log_likelihood
+from jlsm.evaluation.criteria import count_parameters, pointwise_criteria, summarise_draws
+from jlsm.posterior.prediction.pointwise import draws_along_rows, log_likelihood
 from jlsm.simulation import simulate
 from tests.posterior.oracle import EVERYTHING, FIVE, dataset_of, oracle
 
@@ -19,6 +19,10 @@ def fitted(simulated, noise=0.3, converged=True, **changes):
     fit = oracle(simulated, shape=(2, 200), noise=noise, dataset=dataset_of(simulated, **changes))
     fit.verdict = SimpleNamespace(converged=converged)
     return fit
+
+
+def summarised(values):
+    return summarise_draws(draws_along_rows(values.T), values.shape[1])
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -44,11 +48,25 @@ def test_loo_matches_exact_refits_of_a_normal_mean():
     y = rng.normal(size=10)
     values = stats.norm.logpdf(y[:, None], rng.normal(y.mean(), 10**-0.5, 20_000))
     exact = stats.norm.logpdf(y, (y.sum() - y) / 9, np.sqrt(1 + 1 / 9))
-    assert_allclose(leave_one_out(np.sort(values))[0], exact, atol=0.03)
+    assert_allclose(summarised(values)[0], exact, atol=0.03)
 
 
 def test_a_constant_likelihood_is_its_own_loo_with_no_warning():
-    assert_allclose(leave_one_out(np.full((1, 200), -0.7)), [[-0.7], [0]])
+    assert_allclose(summarised(np.full((1, 200), -0.7))[:2], [[-0.7], [0]])
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("count", [100, 333, 4001])
+def test_sums_over_draws_keep_their_digits_from_narrow_to_wild_likelihoods(count):
+    spread = np.array([1e-6, 0.1, 1, 30, 300, 1e4])[:, None]
+    values = -3 - spread * np.random.default_rng(1).normal(size=(6, count)) ** 2
+    loo, shape, fitted, mean, variance = summarised(values)
+    assert_allclose(fitted, logsumexp(values, axis=1) - np.log(count), rtol=1e-11)
+    assert_allclose([mean, variance], [values.mean(axis=1), values.var(axis=1, ddof=1)], rtol=1e-9)
+    assert_allclose(loo[:2], np.log(count) - logsumexp(-values[:2], axis=1), atol=0.01)
+    assert np.isfinite(loo).all()
+    assert (shape[:2] < 0.7).all()
+    assert (shape[3:] > 2).all()
 
 
 def test_the_other_criteria_match_their_definitions():

@@ -4,6 +4,8 @@ A residual is the derivative of an answer's log-likelihood in its linear predict
 zero in every family, and is proportional to answer minus expectation in the simpler ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 
@@ -16,6 +18,17 @@ from jlsm.posterior.linear import ItemModel
 
 _QUANTILES = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 _FIT_GROUPS = 5
+
+
+class Predictors(NamedTuple):
+    """An item's ``eta`` and ``own`` in some draws, which the data and the replicates share.
+
+    ``order`` sorts the answers by each reported predictor, as flat indices of (draw, row, answer).
+    """
+
+    eta: np.ndarray
+    own: np.ndarray
+    order: np.ndarray
 
 
 class AnswerStatistics:
@@ -67,27 +80,36 @@ class AnswerStatistics:
         """The array entries that one draw takes."""
         return self._seen.size + len(self._seen) ** 2
 
+    def predictors(self, draws: Draws) -> list[Predictors]:
+        """Those of each item's answers."""
+        found = []
+        for model, (nodes, _) in zip(self.models, self.answered, strict=True):
+            eta, own = model.parameters(draws, nodes)
+            order = _by_row(model, eta).argsort(axis=-1)
+            order += np.arange(0, order.size, len(nodes)).reshape(len(order), -1, 1)
+            found.append(Predictors(eta, own, order))
+        return found
+
     def __call__(
-        self, draws: Draws, answers: list[np.ndarray], ties: list[sparse.csr_array]
+        self, predictors: list[Predictors], answers: list[np.ndarray], ties: list[sparse.csr_array]
     ) -> np.ndarray:
         """The (draw, statistic) values, from each item's (draw, cell) answers and each network.
 
         ``ties`` is empty without a network. A single network serves a single set of answers.
         """
-        count = len(draws.dimension)
+        count = len(predictors[0].eta)
         residuals = np.zeros((count, *self._seen.shape), dtype=np.float32)
         scores = np.zeros((len(ties), *self._seen.shape), dtype=np.float32)
         frequencies, misfits = [], []
         for j, (model, y) in enumerate(zip(self.models, answers, strict=True)):
             nodes, rows = self.answered[j][0], self._rows[j][:, None]
-            eta, own = model.parameters(draws, nodes)
-            _, contrast = model.family.contrasts(model.item)
+            eta, own, order = predictors[j]
             gradient, _ = model.family.derivatives(
                 model.item, np.broadcast_to(y, (count, len(nodes))), eta, own
             )
-            residual = _unit_scale(contrast @ gradient)
+            residual = _unit_scale(_by_row(model, gradient))
             residuals[:, rows, nodes] = residual
-            misfits.append(_misfit(residual, contrast @ eta))
+            misfits.append(_misfit(residual.take(order)))
             frequencies.append(self._bins[j].shares(y))
             if ties:
                 y = model.family.coded(model.item, y)
@@ -150,13 +172,18 @@ def _bins(model: ItemModel, answers: np.ndarray) -> Bins:
     return Bins.at_quantiles(answers, _QUANTILES)
 
 
+def _by_row(model: ItemModel, values: np.ndarray) -> np.ndarray:
+    """Values by (draw, predictor, answer), for the item's reported rows."""
+    _, contrast = model.family.contrasts(model.item)
+    return values * contrast if model.width == 1 else contrast @ values
+
+
 def _unit_scale(values: np.ndarray) -> np.ndarray:
     size = np.sqrt(np.mean(np.square(values), axis=-1, keepdims=True))
     return values / np.where(size > 0, size, 1)
 
 
-def _misfit(residual: np.ndarray, predictor: np.ndarray) -> np.ndarray:
+def _misfit(ordered: np.ndarray) -> np.ndarray:
     """The root mean square of the standardised residual sums in fifths of the predictor."""
-    ordered = np.take_along_axis(residual, predictor.argsort(axis=-1), axis=-1)
     groups = np.array_split(ordered, min(_FIT_GROUPS, ordered.shape[-1]), axis=-1)
     return np.sqrt(np.mean([group.sum(axis=-1) ** 2 / group.shape[-1] for group in groups], axis=0))

@@ -25,6 +25,8 @@ class Bins:
         """The share of ``values`` in each bin, along the last axis."""
         total = values.shape[-1]
         below = np.zeros((*values.shape[:-1], len(self.cuts)), dtype=int)
+        # Counting is several times quicker without an axis.
+        axis = -1 if values.ndim > 1 else None
         for place, cut in enumerate(self.cuts):
-            below[..., place] = np.count_nonzero(values <= cut, axis=-1)
+            below[..., place] = np.count_nonzero(values <= cut, axis=axis)
         return np.diff(below, prepend=0, append=total) / max(1, total)

@@ -40,10 +40,12 @@ class NetworkStatistics:
 
     def _count(self, ties: sparse.csr_array) -> dict[str, np.ndarray]:
         """What the statistics are made of: by node, by tie, by length of path, or else by group."""
-        sent, received = ties.sum(axis=1), ties.sum(axis=0)
+        sent = received = np.diff(ties.indptr).astype(int)
         mutual, returnable = sent, sent
         if self._network.directed:
+            received = np.bincount(ties.indices, minlength=len(sent))
             mutual = ties.multiply(ties.T).sum(axis=1)
+        if self._network.directed and self._missing_back.nnz:
             returnable = sent - ties.multiply(self._missing_back).sum(axis=1)
         closed, unseen = np.zeros((2, len(sent)))
         partners, geodesics = [], []

@@ -4,18 +4,21 @@ A node's bit is its ``place`` in its group, so many groups take no more bits tha
 Matrices store no zeros.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
-from jlsm.core.blocks import blocks
 from jlsm.core.pairs import PairSet
+from jlsm.numerics.lanes import LANES
+from jlsm.posterior.kernels.bit_sets import SET_SIZE, add_geodesics, add_shared_partners
 
 LONGEST_PATH = 6
 
 
 def bundles(pairs: PairSet) -> list[np.ndarray]:
-    """The nodes of groups that need about as many words of bits, and so are counted together."""
-    kind = np.ceil(2 * np.log2(pairs.others // 64 + 1))
+    """The nodes of groups that need equally many sets of bits, and so are counted together."""
+    kind = pairs.others // SET_SIZE
     return [np.flatnonzero(kind == one) for one in np.unique(kind)]
 
 
@@ -23,47 +26,25 @@ def shared_partners(
     ties: sparse.csr_array, pairs: sparse.csr_array, place: np.ndarray
 ) -> np.ndarray:
     """For each of ``pairs``, from i to k: how many j have ties i → j and j → k."""
-    counts = np.zeros(pairs.nnz, dtype=np.int64)
-    if not len(counts):
-        return counts
-    (sender, receiver), (source, target) = _ends(pairs), _ends(ties)
-    sent, received = _bits(source, target, place), _bits(target, source, place)
-    for part in blocks(len(counts), 16 * sent.shape[1]):
-        both = sent.take(sender[part], axis=0) & received.take(receiver[part], axis=0)
-        counts[part] = np.einsum("pw->p", np.bitwise_count(both), dtype=np.int32)
+    counts = np.zeros(pairs.nnz, dtype=np.int32)
+    for bit, sets in _empty_sets(place) if pairs.nnz else ():
+        add_shared_partners(*_rows(ties), *_rows(pairs), bit, sets, counts)
     return counts
 
 
 def count_geodesics(ties: sparse.csr_array, place: np.ndarray) -> np.ndarray:
     """The ordered pairs whose shortest path has length 1, 2, and so on."""
-    degree = np.diff(ties.indptr)
-    # In order of falling degree, those who have an n-th tie are a leading slice.
-    order = np.argsort(-degree)
-    rank, starts = np.argsort(order), ties.indptr[order]
-    having = len(degree) - np.bincount(degree).cumsum()[:-1]
-    nth_ties = [rank[ties.indices[starts[:count] + n]] for n, count in enumerate(having)]
-    within = np.zeros(LONGEST_PATH, dtype=np.int64)
-    themselves = _bits(rank, np.arange(len(rank)), place)
-    for words in blocks(themselves.shape[1], len(rank)):
-        reached = np.ascontiguousarray(themselves[:, words])
-        for step in range(LONGEST_PATH):
-            before, reached = reached, reached.copy()
-            for receivers in nth_ties:
-                reached[: len(receivers)] |= before.take(receivers, axis=0)
-            within[step] += (more := np.bitwise_count(reached ^ before).sum(dtype=np.int64))
-            # Twice the sum of the places is the number of ordered pairs.
-            if not more or within.sum() == 2 * place.sum():
-                break
-    return within
+    counts = np.zeros(LONGEST_PATH, dtype=np.int64)
+    for bit, sets in _empty_sets(place):
+        add_geodesics(*_rows(ties), bit, sets, counts)
+    return counts
 
 
-def _ends(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
-    return np.arange(matrix.shape[0]).repeat(np.diff(matrix.indptr)), matrix.indices.astype(int)
+def _empty_sets(place: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for first in range(0, place.max() + 1, SET_SIZE):
+        yield place - first, np.zeros((2, len(place), LANES), dtype=np.int64)
 
 
-def _bits(owner: np.ndarray, member: np.ndarray, place: np.ndarray) -> np.ndarray:
-    """Each node's set of members, shaped (node, 64-bit word)."""
-    bits, bit = np.zeros((len(place), place.max() // 64 + 1), dtype=np.uint64), place[member]
-    word = owner * bits.shape[1] + (bit >> 6)
-    np.add.at(bits.ravel(), word, np.uint64(1) << (bit & 63).astype(np.uint64))
-    return bits
+def _rows(matrix: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """In one type, so that the kernels compile once."""
+    return matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32)

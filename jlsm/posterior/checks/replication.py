@@ -15,13 +15,13 @@ from jlsm.posterior.checks.network_statistics import NetworkStatistics
 from jlsm.posterior.checks.result import FEWEST_REPLICATES, LEVEL, Checks
 from jlsm.posterior.linear import ItemModel, item_models
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.prediction.replicates import simulate_answers
 from jlsm.posterior.prediction.sparse_replicates import replicate_networks
+from jlsm.posterior.threads import in_threads
 
 # Pairs of items grow with the square of this.
 _MOST_ITEMS = 200
 # Each block loops over the items in Python, which costs more than leaving the cache does.
-_LARGER_BLOCKS = 8
+_LARGER_BLOCKS = 4
 _COLUMNS = ["check", "statistic", "item", "other"]
 
 
@@ -70,7 +70,10 @@ def run_checks(
     ends = np.cumsum([len(part) for part in labels.values()])
     columns = dict(zip(labels, np.split(replicated, ends[:-1], axis=1), strict=True))
     chosen = np.arange(replicates) * posterior.draws.dimension.size // replicates
-    for part in blocks(replicates, entries_each // _LARGER_BLOCKS):
+
+    def fill(task: tuple[slice, np.random.Generator]) -> np.ndarray | None:
+        """Fill some rows of ``replicated``, and sum the real answers' statistics in those draws."""
+        part, rng = task
         draws = posterior.take(chosen[part])
         real_ties, ties = [], []
         if network is not None:
@@ -79,15 +82,24 @@ def run_checks(
                 columns["ties"][row] = [*overall.values()]
                 if dataset.groups:
                     columns["groups"][row] = of_groups.select(by_group)
-        if models:
-            answers = [
-                simulate_answers(model, draws, nodes, rng)
-                for model, (nodes, _) in zip(models, of_answers.answered, strict=True)
-            ]
-            observed["answers"] += of_answers(draws, real, real_ties).sum(axis=0) / replicates
-            columns["answers"][part] = of_answers(draws, answers, ties)
-            if dataset.groups:
-                columns["means"][part] = means(answers)
+        if not models:
+            return None
+        predictors = of_answers.predictors(draws)
+        answers = [
+            model.family.simulate(model.item, eta, own, rng)
+            for model, (eta, own, _) in zip(models, predictors, strict=True)
+        ]
+        columns["answers"][part] = of_answers(predictors, answers, ties)
+        if dataset.groups:
+            columns["means"][part] = means(answers)
+        return of_answers(predictors, real, real_ties).sum(axis=0)
+
+    # With a stream for each block, the result does not depend on the number of threads.
+    parts = list(blocks(replicates, entries_each // _LARGER_BLOCKS))
+    streams = map(np.random.default_rng, rng.integers(2**63, size=(len(parts), 2)))
+    for sums in in_threads(fill, zip(parts, streams, strict=True)):
+        if sums is not None:
+            observed["answers"] += sums / replicates
     return Checks(names, np.concatenate([*observed.values()]), replicated, notes)
 
 

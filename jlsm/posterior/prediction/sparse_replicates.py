@@ -1,102 +1,90 @@
-"""Hundreds of replicated networks, at a few nanoseconds for each pair that has no tie.
-
-A pair has a tie, one way or both, if its uniform number is below the chance of that. In a large
-group, the number's first eight bits and a cheap bound on the chance rule out nearly every pair.
-Only the others get their logits and the rest of their number, so the replicates are exact.
-"""
+"""Hundreds of exact replicates of a network, at a few nanoseconds for a pair in a large group."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
 
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Network
 from jlsm.core.draws import Draws
-from jlsm.families.ties.binary import term_values, tie_probability
+from jlsm.families.ties.binary import term_values
+from jlsm.posterior.kernels.tied_pairs import draw_ties
 from jlsm.posterior.linear import pair_logits, weighted, within_group
 from jlsm.posterior.prediction.observations import boolean_matrix
 
-# In a smaller group, a screen would cost more than it saves.
-_LEAST_SCREENED = 100
-_LEVELS = 256
+# Smaller groups are listed pair by pair, as a matrix product for each would cost more.
+_LEAST_MULTIPLIED = 60
+
+# A draw's number, and as two rows the senders and receivers of some of its ties.
+Found = Iterator[tuple[int, np.ndarray]]
 
 
 def replicate_networks(
     draws: Draws, network: Network, rng: np.random.Generator
 ) -> list[sparse.csr_array]:
     """Each draw's ties, with none where ``network`` is unobserved."""
-    pairs, count = network.pairs, len(draws.dimension)
-    is_small = pairs.others[pairs.order] + 1 < _LEAST_SCREENED
-    unscreened = np.array(pairs.later(pairs.order[is_small]), np.int32)
-    passed: list[list[np.ndarray]] = [[] for _ in range(count)]
-    for group in np.flatnonzero(pairs.sizes >= _LEAST_SCREENED):
-        for draw, found in _screen(draws, network, pairs.members_of(group), rng):
-            passed[draw].append(found)
-    made = []
-    for draw, parts in enumerate(passed):
-        levels = rng.integers(_LEVELS, size=unscreened.shape[1], dtype=np.int32)
-        candidates = np.hstack([np.vstack([unscreened, levels]), *parts])
-        one = draws.at(slice(draw, draw + 1))
-        ties = [_ties(one, network, candidates[:, x], rng) for x in blocks(candidates.shape[1], 8)]
-        first, second = np.hstack([candidates[:2, :0], *ties])
-        made.append(boolean_matrix(first, second, network) > network.missing)
-    return made
+    pairs = network.pairs
+    is_large = pairs.sizes >= _LEAST_MULTIPLIED
+    listed = np.array(pairs.later(pairs.order[~is_large.repeat(pairs.sizes)]))
+    sources = [_among_pairs(draws, network, listed, rng)]
+    sources += [_in_group(draws, network, pairs.members_of(g), rng) for g in np.where(is_large)[0]]
+    found = [[np.empty((2, 0), np.int32)] for _ in draws.dimension]
+    for source in sources:
+        for draw, ends in source:
+            found[draw].append(ends.astype(np.int32))
+    made = [boolean_matrix(first, second, network) for first, second in map(np.hstack, found)]
+    return [ties > network.missing for ties in made] if network.missing.nnz else made
 
 
-def _screen(
+def _among_pairs(
+    draws: Draws, network: Network, listed: np.ndarray, rng: np.random.Generator
+) -> Found:
+    count = len(draws.dimension)
+    for part in blocks(listed.shape[1], 4 * count):
+        ends = listed[:, part]
+        logits = pair_logits(draws, network, *ends)[: 1 + network.directed]
+        draw, pair, way = _tied(np.array(logits, np.float32), draws.reciprocity, False, rng)
+        tied = np.array([ends[way, pair], ends[1 - way, pair]])
+        yield from enumerate(np.split(tied, draw.searchsorted(np.arange(1, count)), axis=1))
+
+
+def _in_group(
     draws: Draws, network: Network, members: np.ndarray, rng: np.random.Generator
-) -> Iterator[tuple[int, np.ndarray]]:
-    """A draw's number, and as three rows some pairs that may be tied in it and their levels."""
-    position = within_group(draws, network, members)
-    sociality = draws.sociality[:, members].max(axis=-1, keepdims=True)
-    ones = np.ones_like(sociality)
-    left = np.concatenate([weighted(draws, position), sociality, ones], -1, dtype=np.float32)
-    right = np.concatenate([position.mT, ones.mT, sociality.mT], -2, dtype=np.float32)
-    effects, mutual_odds = draws.tie_effect.astype(np.float32), np.exp(draws.reciprocity)
+) -> Found:
+    """The logits of ``pair_logits``, but as one product a draw, which includes the socialities."""
+    position, ways = within_group(draws, network, members), 1 + network.directed
+    # (draw, way, node, 1): the part of the row's node, which sends in the first way.
+    own = np.moveaxis(draws.sociality.take(members, axis=1), -1, 1)[..., None]
+    left, right = (
+        np.concatenate([part[:, None].repeat(ways, axis=1), *more], -1, dtype=np.float32)
+        for part, more in (
+            (weighted(draws, position), (own, np.ones_like(own))),
+            (position, (np.ones_like(own), own[:, ::-1])),
+        )
+    )
+    right, effects = np.ascontiguousarray(right.mT), draws.tie_effect.astype(np.float32)
     for rows in blocks(len(members), 4 * len(members)):
-        later = slice(rows.start, None)
-        first, second = members[rows, None], members[later]
-        ways = [(first, second), (second, first)][: 1 + network.directed]
-        values = [
-            np.array([term_values(term, *way).ravel() for term in network.terms], np.float32)
-            for way in ways
+        later = members[rows.start :]
+        ends = [(members[rows, None], later), (later, members[rows, None])][:ways]
+        terms = [
+            np.array([term_values(t, *way) for way in ends], np.float32) for t in network.terms
         ]
-        if len(values) == 2 and np.array_equal(values[0], values[1]):
-            del values[1]
-        is_later = (first < second).ravel()
         for draw in range(len(left)):
-            # No less than the logit of either direction.
-            bound = (left[draw, rows] @ right[draw, :, later]).ravel()
-            if network.terms:
-                shifts = [np.dot(effects[draw], way) for way in values]
-                bound += np.maximum(*shifts) if len(shifts) == 2 else shifts[0]
-            # The odds of any tie, which are above its chance.
-            with np.errstate(over="ignore"):
-                odds = np.exp(bound, out=bound)
-                if network.directed:
-                    odds *= odds * float(_LEVELS * mutual_odds[draw, 0]) + 2 * _LEVELS
-                else:
-                    odds *= _LEVELS
-            level = rng.integers(2**64, size=len(odds) // 8 + 1, dtype=np.uint64).view(np.uint8)
-            cells = np.flatnonzero(level[: len(odds)] <= odds)
-            cells = cells[is_later[cells]]
-            row, column = np.divmod(cells, len(second))
-            yield draw, np.array([first[row, 0], second[column], level[cells]], np.int32)
+            logits = left[draw, :, rows] @ right[draw, :, :, rows.start :]
+            for effect, values in zip(effects[draw], terms, strict=True):
+                logits += effect * values
+            row, column, way = _tied(logits, draws.reciprocity[draw], True, rng)
+            tied = later.take([row, column])
+            yield draw, np.where(way, tied[::-1], tied) if network.directed else tied
 
 
-def _ties(
-    draw: Draws, network: Network, candidates: np.ndarray, rng: np.random.Generator
+def _tied(
+    logits: np.ndarray, reciprocity: np.ndarray, is_triangle: bool, rng: np.random.Generator
 ) -> np.ndarray:
-    """The senders and receivers of the ties among these pairs."""
-    pairs, uniform = candidates[:2], (candidates[2] + rng.random(candidates.shape[1])) / _LEVELS
-    logit, back, reciprocity = pair_logits(draw, network, *pairs.astype(int))
-    chance = tie_probability(logit, back, reciprocity)[0]
-    tie = uniform < chance
-    if back is None:
-        return pairs[:, tie]
-    # Either way, where the number lies on its side of ``chance`` is again uniform.
-    returned = expit(back + reciprocity * tie)[0]
-    reverse = uniform < np.where(tie, chance * returned, chance + (1 - chance) * returned)
-    return np.hstack([pairs[:, tie], pairs[::-1, reverse]])
+    """The row, column and way of each tie, from (way, row, column) logits, which are used up."""
+    with np.errstate(over="ignore"):
+        odds = np.exp(logits, out=logits)
+    mutual_odds = np.exp(reciprocity.sum(axis=-1, dtype=float) + np.zeros(odds.shape[1]))
+    found = np.empty((odds.size, 3), np.int32)
+    return found[: draw_ties(odds, mutual_odds, is_triangle, rng, found)].T

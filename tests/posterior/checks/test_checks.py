@@ -1,6 +1,7 @@
 import runpy
 from pathlib import Path
 
+import joblib
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -32,6 +33,29 @@ def test_network_statistics_match_networkx(directed, density, monkeypatch):
         assert values["transitivity", "share of two-paths closed"] == nx.transitivity(graph)
     elif density:
         assert values["reciprocity", "share of ties returned"] == nx.reciprocity(graph)
+
+
+@pytest.mark.bounds
+def test_paths_are_counted_among_more_nodes_than_one_set_of_bits_holds():
+    ties = sparse.csr_array(np.random.default_rng(1).random((1100, 1100)) < 0.005)
+    ties = ties > sparse.eye_array(1100, dtype=bool)
+    lengths = sparse.csgraph.shortest_path(ties, unweighted=True)
+    expected = [(lengths == length).sum() for length in range(1, 7)]
+    assert list(count_geodesics(ties, np.arange(1100))) == expected
+    two_paths = ties.astype(int) @ ties.astype(int)
+    assert list(shared_partners(ties, two_paths, np.arange(1100))) == list(two_paths.data)
+
+
+def test_checks_do_not_depend_on_the_number_of_threads(monkeypatch):
+    monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", 10_000)
+    monkeypatch.setattr("joblib.cpu_count", lambda: 3)
+    fit, results = oracle(simulate(30, 3, 2, seed=1)), []
+    for threads in (1, 3):
+        with joblib.parallel_config(n_jobs=threads):
+            results.append(fit.check(replicates=200))
+    pd.testing.assert_frame_equal(results[0].table, results[1].table, check_exact=True)
+    # No block repeats another's random numbers.
+    assert len(np.unique(results[0].replicated, axis=0)) == 200
 
 
 def test_people_who_gave_no_nominations_do_not_lower_the_statistics():

@@ -45,7 +45,8 @@ def test_odd_classes_are_named_among_tiny_ones(school):
     ties = pd.concat([ties[room[ties.source].to_numpy() != 14], mutual, returned])
     data = school.data.assign(y1=school.data.y1 + 2 * (room == 17))
     fit = oracle(replace(school, network=ties, data=data))
-    checks = fit.check(replicates=240)
+    # At the least number, 240, one freak count in a replicate of a tiny class can prevent a flag.
+    checks = fit.check(replicates=480)
     named = checks.flagged.dropna(subset="group")
     assert set(named.group) == {14, 17}
     assert {"classroom 14: ties returned", "classroom 17: y1"} <= set(named.statistic)

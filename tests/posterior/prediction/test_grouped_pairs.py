@@ -49,8 +49,8 @@ def test_folds_hide_each_nomination_within_groups_once():
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_screened_replicates_have_each_pairs_own_chances(directed, monkeypatch):
-    monkeypatch.setattr("jlsm.posterior.prediction.sparse_replicates._LEAST_SCREENED", 8)
+def test_replicates_have_each_pairs_own_chances(directed, monkeypatch):
+    monkeypatch.setattr("jlsm.posterior.prediction.sparse_replicates._LEAST_MULTIPLIED", 8)
     monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", 400)
     terms = {"same(sex)": 1, "absdiff(age)": -1} | ({"sender(age)": 1.5} if directed else {})
     simulated = classes(
@@ -105,3 +105,14 @@ def test_parameters_are_as_many_as_the_likelihood_can_tell_apart(directed, parts
         predictors.append(eta.reshape(200, -1))
     rank = np.linalg.matrix_rank(np.diff(np.hstack(predictors), axis=0), tol=1e-8)
     assert count_parameters(fit, parts) == rank + directed
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("sociality", [-500, 500])
+def test_replicates_are_empty_or_full_where_the_odds_leave_single_precision(directed, sociality):
+    fit = oracle(classes([70, 1, 5], directed=directed))
+    draws = fit.sample(2)
+    draws = replace(draws, sociality=np.full_like(draws.sociality, sociality))
+    made = replicate_networks(draws, fit.dataset.network, np.random.default_rng(1))
+    assert [ties.nnz for ties in made] == [(70 * 69 + 5 * 4) * (sociality > 0)] * 2

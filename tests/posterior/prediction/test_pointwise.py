@@ -15,6 +15,7 @@ def _block_size(request, monkeypatch):
     monkeypatch.setattr("jlsm.core.blocks.BLOCK_ENTRIES", request.param)
 
 
+@pytest.mark.bounds
 def test_directed_pairs_match_the_four_outcomes_summed_by_hand():
     simulated = simulate(14, FIVE, 2, seed=1, **EVERYTHING | {"missing_ties": 0.3})
     values = oracle(simulated).to_inference_data("ties")["log_likelihood"]["pairs"]

@@ -1,0 +1,1 @@
+"""Compiled loops for what is done to every pair or observation in many draws."""
