@@ -5,7 +5,7 @@ python benchmarks/scale.py CASE [FOLDER]
 kernel     the tie gradient, and a directed sweep beside an undirected one
 first      importing, and the first fit with nothing compiled
 paper      default fits of the paper's n = 100 design
-growth     ten times the nodes, the items and the draws, for sampling and for every method
+growth     each method's time over that of a default fit, from few nodes to many
 10000      a simulated sparse network of 10,000 nodes
 bfi, cora, twitch_engb     public data in FOLDER/data
 """
@@ -18,10 +18,13 @@ import sys
 import tempfile
 import time
 import warnings
+from functools import partial
+from pathlib import Path
 
 import numba
 import numpy as np
 import pandas as pd
+from matplotlib import pyplot
 from public_data import public_model
 
 import jlsm
@@ -105,32 +108,49 @@ def paper():
             report(items, jlsm.simulate(100, items, seed=seed).model())
 
 
-def growth():
-    columns = {}
-    sizes = {
-        "base": (100, 1, 250),
-        "nodes": (1000, 1, 250),
-        "items": (100, 10, 250),
-        "draws": (100, 1, 2500),
+def methods(fit, data, folder):
+    """Every public method that describes this fit, with the arguments that it needs."""
+    arguments = {"score": [data[:50]], "save": [folder / "fit.nc"], "report": [folder / "fit.html"]}
+    # These sample, or need traits or covariates, which the cases lack.
+    skipped = {"extend", "trait_effects", "covariate_effects", "trait_shifts"}
+    if not fit.dataset.groups:
+        skipped |= {"group_effects"}
+    if fit.dataset.network is None:
+        skipped |= {"socialities", "tie_effects", "homophily", "plot_homophily", "predict_ties"}
+    elif not fit.dataset.network.directed:
+        skipped |= {"tie_effects"}
+    found = {
+        name: partial(getattr(fit, name), *arguments.get(name, ()))
+        for name, member in vars(jlsm.Fit).items()
+        if callable(member) and not name.startswith("_") and name not in skipped
     }
-    for name, (nodes, times, draws) in [("compiling", sizes["base"]), *sizes.items()]:
-        items = {family: count * times for family, count in MIXED.items()}
-        simulated = jlsm.simulate(nodes, items, sociality=(-3, -1), missing_answers=0.05, seed=1)
-        elapsed, fit = seconds(simulated.model().fit, draws=draws, **QUIET)
-        columns[name] = {"fit": elapsed}
-        for method, options in {
-            "summary": {},
-            "loadings": {"rotation": "oblimin", "standardized": True},
-            "reliability": {},
-            "predict_ties": {},
-            "predict_attributes": {},
-            "score": {"data": simulated.data[:50]},
-            "impute": {"m": 5},
-            "check": {},
-            "to_inference_data": {},
-        }.items():
-            columns[name][method] = seconds(getattr(fit, method), **options)[0]
-    print(pd.DataFrame(columns).drop(columns="compiling").round(2).to_string())
+    return found | {"compare": partial(jlsm.compare, {"fit": fit})}
+
+
+def method_ratios(simulated, **options):
+    fitting, fit = seconds(simulated.model().fit, **QUIET, **options)
+    with tempfile.TemporaryDirectory() as folder:
+        calls = methods(fit, simulated.data, Path(folder))
+        ratios = {name: seconds(call)[0] / fitting for name, call in calls.items()}
+    pyplot.close("all")
+    return {"fit, in seconds": fitting, "converged": float(fit.converged)} | ratios
+
+
+def growth():
+    simulate = partial(jlsm.simulate, items=MIXED, missing_answers=0.03, seed=1)
+    cases = {
+        "100 nodes": simulate(100),
+        "1,500 nodes": simulate(1500, sociality=(-3, -1)),
+        "2,800 alone": simulate(2800, items={"ordinal": 25}, dimension=5, network=False),
+        "300 directed": simulate(300, sociality=(-3, -1), directed=True, reciprocity=1.5),
+        "24 groups": simulate(600, groups=24, sociality=(-2, 0), intraclass=0.2),
+    }
+    pyplot.switch_backend("agg")
+    # Compiling and importing are left out of the times.
+    method_ratios(simulate(30, directed=True), warmup=50, draws=50)
+    jlsm.compare({"fit": simulate(30).model().fit(warmup=50, draws=50, **QUIET)})
+    table = pd.DataFrame({name: method_ratios(simulated) for name, simulated in cases.items()})
+    print(table.round(2).to_string(na_rep=""))
 
 
 def ten_thousand():
