@@ -25,7 +25,8 @@ def entry(function: Callable[..., Any]) -> Any:
 
 def addressable(function: Callable[..., Any]) -> Any:
     """Compile a function that other kernels call by its address, and keep the result on disk."""
-    return _cached(function, **{**_OPTIONS, "no_cfunc_wrapper": False}, _nrt=False)
+    wrappers = {"no_cfunc_wrapper": False, "no_cpython_wrapper": True}
+    return _cached(function, **_OPTIONS | wrappers, _nrt=False)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

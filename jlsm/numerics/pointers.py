@@ -73,13 +73,17 @@ def stack(typing: Any, count: Any, like: Any) -> Any:
     return pointer_type(like.dtype)(count, like), emit
 
 
-@intrinsic
-def call(typing: Any, address: Any, arguments: Any) -> Any:
-    """Call the function at an address with a tuple of arguments. It must return a float64."""
+def _caller(result: types.Type) -> Any:
+    def call(typing: Any, address: Any, arguments: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            given = [builder.extract_value(values[1], index) for index in range(len(arguments))]
+            function = ir.FunctionType(context.get_value_type(result), [x.type for x in given])
+            return builder.call(builder.inttoptr(values[0], function.as_pointer()), given)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = [builder.extract_value(values[1], index) for index in range(len(arguments))]
-        function = ir.FunctionType(ir.DoubleType(), [value.type for value in given])
-        return builder.call(builder.inttoptr(values[0], function.as_pointer()), given)
+        return result(types.intp, arguments), emit
 
-    return types.float64(types.intp, arguments), emit
+    return intrinsic(call)
+
+
+# Each takes an address and a tuple of arguments. The function must return a float64, or nothing.
+call, perform = _caller(types.float64), _caller(types.none)

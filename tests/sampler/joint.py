@@ -23,7 +23,7 @@ from jlsm.posterior.prediction.replicates import replicate
 from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.gibbs.learned_priors import with_learned
 from jlsm.sampler.gibbs.update import Gibbs
-from jlsm.sampler.moves.sweep import STATISTICS, run_sweeps
+from jlsm.sampler.moves.sweep import STATISTICS, prepare, run_sweeps
 from jlsm.sampler.run.chain import Chain, advance
 from jlsm.sampler.run.prior_draws import prior_vectors
 from jlsm.sampler.run.record import gather
@@ -225,6 +225,7 @@ def z_scores(
     blank = first_state(problem, 0, rng)
     blank.tuning[:] = 0.2, 1.2
     work = make_workspace(problem.target, CAPACITY)
+    sweep = prepare(problem.target, blank, work, schedule)
     ends = np.zeros((replicates, layout.length(CAPACITY)), np.float32)
     rows, records = np.zeros((replicates, len(STATISTICS))), []
     for index, vector in enumerate(vectors):
@@ -236,7 +237,7 @@ def z_scores(
             rng = rng.spawn(1)[0]
         else:
             arguments = (sweeps, sweeps, ends[index:], rows[index:])
-            assert run_sweeps(case.target, state, work, schedule, rng, *arguments) == 1
+            assert run_sweeps(case.target, state, work, sweep, rng, *arguments) == 1
     after = (
         gather([records]).at(0).draws if gibbs else unpack(problem, ends, rows[:, 0].astype(int))
     )

@@ -1,4 +1,4 @@
-"""The log-likelihood of ``work.proposal``, and the gradient of its log posterior."""
+"""The log-likelihood and log prior of ``work.proposal``, and the gradient of its log posterior."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store
 from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.groups import fill_whole_scores, pool_slopes
-from jlsm.sampler.density.log_prior import log_prior
 from jlsm.sampler.density.ties import BUFFER_ROWS, TILE
 from jlsm.sampler.density.workspace import Passes, Workspace
 from jlsm.sampler.state.layout import factor_start
@@ -76,6 +75,11 @@ def tie_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
 @inlined
 def answer_log_likelihood(target: Target, work: Workspace, factors: int) -> float:
     return _answer_pass(target, work, factors, work.for_value, work.proposal)
+
+
+@inlined
+def log_prior(target: Target, work: Workspace, length: int) -> float:
+    return call(work.prior_pass, (target, work, length))
 
 
 @kernel

@@ -1,15 +1,16 @@
 """The log prior of ``work.proposal`` given all variances, and its gradient."""
 
+from typing import Any
+
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.answers import own_of
 from jlsm.sampler.density.groups import trait_mean_log_prior
 from jlsm.sampler.density.traits import coupling_precision, fill_deviations, trait_log_prior
-from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
@@ -61,8 +62,8 @@ def _sociality_log_prior(
     return log_density
 
 
-@kernel
-def log_prior(target: Target, work: Workspace, length: int) -> float:
+@addressable
+def prior_pass(target: Target, work: Any, length: int) -> float:
     """The log prior of the first ``length`` entries given all variances, up to a constant.
 
     Its gradient replaces ``work.gradient``. ``work.prior_precision`` must be current.

@@ -8,7 +8,9 @@ from numba import typeof, types
 from jlsm.families.items import FAMILIES
 from jlsm.numerics.lanes import LANES, padded
 from jlsm.numerics.pointers import address_of, pointer_type
+from jlsm.numerics.references import ReferenceType
 from jlsm.sampler.density.answers import AnswerRoom, answer_pass
+from jlsm.sampler.density.log_prior import prior_pass
 from jlsm.sampler.density.products import BLOCK
 from jlsm.sampler.density.ties import BUFFER_ROWS, TILE, tie_stripe
 from jlsm.sampler.state.problem import Target
@@ -54,6 +56,7 @@ class Workspace(NamedTuple):
 
     for_value: Passes
     for_gradient: Passes
+    prior_pass: int
     own_priors: np.ndarray
     stripes: int
     crew: int
@@ -121,9 +124,10 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         *np.zeros((3, layout.predictors)),
     )
     vectors = "proposal gradient prior_precision momentum inverse_mass midpoint first_gradient"
-    return Workspace(
+    work = Workspace(
         for_value=_passes(target, capacity, np.float64, stripes),
         for_gradient=_passes(target, capacity, np.float32, stripes),
+        prior_pass=0,
         own_priors=own_priors,
         stripes=stripes,
         crew=0,
@@ -137,3 +141,5 @@ def make_workspace(target: Target, capacity: int) -> Workspace:
         birth=birth,
         **{name: _zeros(length) for name in vectors.split()},
     )
+    shared = (ReferenceType(typeof(target)), ReferenceType(typeof(work)))
+    return work._replace(prior_pass=address_of(prior_pass, *shared, types.intp))

@@ -19,7 +19,7 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.newborn import blank_factor, trace_factor
@@ -106,14 +106,16 @@ def _blank_with(
     values[end + LOADING_VARIANCE] = loadings if prior.item.learned else prior.loading_variance
 
 
-@kernel
-def plant(target: Target, state: State, work: Workspace, rng: np.random.Generator) -> None:
+@addressable
+def plant(
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
     """For warm-up only: add a strong factor without a test, unless one is weak already.
 
     In a large network a real factor may be unable to grow from a weak birth, as it pays off only
     once the others have made room. One that is planted stays if it is real, and fades if not.
     """
-    layout, last = target.layout, target.layout.spikes + state.counters[DIMENSION]
+    layout, last = target.layout, factors
     for factor in range(layout.spikes, last):
         if _weakness(target, state.values, factor) > _STILL_WEAK:
             return
@@ -127,8 +129,10 @@ def plant(target: Target, state: State, work: Workspace, rng: np.random.Generato
     state.log_likelihood[ANSWERS] = answer_log_likelihood(target, work, last + 1)
 
 
-@kernel
-def birth_or_death(target: Target, state: State, work: Workspace, rng: np.random.Generator) -> None:
+@addressable
+def birth_or_death(
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
     layout, prior, proposal = target.layout, target.factors, work.proposal
     birth = rng.random() < _BIRTH_SHARE
     fewer = state.counters[DIMENSION] - (not birth)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import dot
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.sampler.density.traits import fill_deviations
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.state.chain_state import State
 from jlsm.sampler.state.problem import Target
 
 
@@ -67,15 +68,15 @@ def slice_correlations(
             _draw_correlation(precision, count, work, one, other, rng)
 
 
-@kernel
+@addressable
 def draw_correlations(
-    target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     """The scatter is that of the traits around their regression. The state holds R⁻¹."""
     layout, width, left = target.layout, target.layout.first_predictor, work.deviations
-    fill_deviations(target, values, left)
+    fill_deviations(target, state.values, left)
     for one in range(layout.traits):
         for other in range(layout.traits):
             first, second = (layout.roles + one) * width, (layout.roles + other) * width
             work.trait_scatter[one, other] = dot(left, first, left, second, width)
-    slice_correlations(pointer(values, layout.trait_precision), layout.nodes, work, rng)
+    slice_correlations(pointer(state.values, layout.trait_precision), layout.nodes, work, rng)

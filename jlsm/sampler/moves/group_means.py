@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.sampler.density.groups import measured_end
-from jlsm.sampler.density.log_posterior import answer_log_likelihood
-from jlsm.sampler.density.log_prior import fill_precision, log_prior
+from jlsm.sampler.density.log_posterior import answer_log_likelihood, log_prior
+from jlsm.sampler.density.log_prior import fill_precision
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.state.chain_state import ANSWERS, State
@@ -93,7 +93,7 @@ def _shift(
         copy(proposal, values, length)
 
 
-@kernel
+@addressable
 def move_means(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import dot
-from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES
 from jlsm.numerics.pointers import pointer
 from jlsm.sampler.density.groups import between_precision, measured_end
@@ -14,6 +14,7 @@ from jlsm.sampler.density.traits import fill_deviations
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.correlations import slice_correlations
 from jlsm.sampler.moves.variances import row_products, slice_step
+from jlsm.sampler.state.chain_state import State
 from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
@@ -30,7 +31,7 @@ _TRIES = 3
 
 
 @kernel
-def draw_ratios(
+def _draw_ratios(
     target: Target, values: np.ndarray, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     """Each row's ratio given its means m, and then the correlations of the traits' means.
@@ -68,7 +69,7 @@ def draw_ratios(
 
 
 @kernel
-def draw_coupling_share(
+def _draw_coupling_share(
     target: Target, values: np.ndarray, factors: int, rng: np.random.Generator
 ) -> None:
     """The share is χ²(1). Given c couplings it has shape (c − 1)/2, half their standardised
@@ -103,7 +104,7 @@ def _log_marginal(residual: np.ndarray, noise: np.ndarray, spread: float) -> flo
 
 
 @kernel
-def draw_group_socialities(
+def _draw_group_socialities(
     target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
 ) -> None:
     """The groups' mean socialities and their distribution, with those means summed out at first.
@@ -153,3 +154,14 @@ def draw_group_socialities(
     for group in range(layout.groups):
         own = _normal(residual[group] / noise[group], 1 / noise[group] + 1 / values[at], rng)
         values[offsets + group] = own + values[layout.size_effect] * size[group]
+
+
+@addressable
+def draw_group_priors(
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
+    _draw_ratios(target, state.values, work, factors, rng)
+    if target.layout.couplings:
+        _draw_coupling_share(target, state.values, factors, rng)
+    if target.learns_sociality:
+        _draw_group_socialities(target, state.values, work, rng)

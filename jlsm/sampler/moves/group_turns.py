@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import add, copy
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store
 from jlsm.sampler.density.log_posterior import answer_log_likelihood
 from jlsm.sampler.density.spans import group_sum
@@ -89,7 +89,7 @@ def _turn_plane(
                     values[node] = proposal[node]
 
 
-@kernel
+@addressable
 def turn_groups(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:

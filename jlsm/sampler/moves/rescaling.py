@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.density.log_posterior import tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
@@ -46,7 +46,7 @@ def scale_factor(target: Target, values: np.ndarray, start: int, growth: float) 
 
 
 @kernel
-def rescale(
+def _rescale_factor(
     target: Target,
     state: State,
     work: Workspace,
@@ -83,3 +83,11 @@ def rescale(
     if math.log(rng.random()) < ratio + ties - state.log_likelihood[TIES]:
         copy(work.proposal, state.values, length)
         state.log_likelihood[TIES] = ties
+
+
+@addressable
+def rescale(
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
+    for factor in range(target.layout.spikes, factors):
+        _rescale_factor(target, state, work, factors, factor, rng)

@@ -24,7 +24,7 @@ class Schedule(NamedTuple):
 
     Hamiltonian steps adapt during the ``warmup`` sweeps, and with ``own_only`` move nothing but
     the items' own parameters. Jumps begin after ``settling`` sweeps. Only warm-up has
-    ``plantings`` and ``fading``, which do not leave the posterior unchanged.
+    ``plantings``, which do not leave the posterior unchanged.
     """
 
     warmup: int = 0
@@ -39,7 +39,6 @@ class Schedule(NamedTuple):
     sharpenings: float = 0.0
     jumps: float = 0.0
     plantings: float = 0.0
-    fading: float = 0.0
     correlations: float = 0.0
     group_priors: float = 0.0
     group_means: float = 0.0
@@ -62,7 +61,8 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     gibbs = network_update == "gibbs"
     families = [FAMILIES[name] for name in {item.family for item in problem.items}]
     needs_steps = not gibbs or any(f.own_prior and not f.augment_draws_own for f in families)
-    schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps), sociality=1.0)
+    schedule = Schedule(warmup, min(100, warmup // 6), gibbs, float(needs_steps))
+    schedule = schedule._replace(sociality=float(problem.target.learns_sociality))
     large = is_large(problem.target)
     schedule = schedule._replace(fourth_order=large or not problem.target.layout.roles)
     if problem.specification.learns_covariances:
@@ -77,7 +77,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         group_turns=grouped * bool(problem.target.layout.roles),
         rotations=1.0,
         translations=0.5,
-        rescalings=0.5,
+        rescalings=0.5 * problem.target.factors.tie.learned,
         sharpenings=2.0 * (large and _learns_all_variances(problem.target)),
         jumps=4.0 * (problem.specification.dimension is None),
     )
@@ -96,6 +96,13 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
     """
     plants = bool(schedule.jumps) and is_large(target)
     held = schedule.warmup // 3 if target.layout.couplings or plants else 0
+    if schedule.jumps and sweep < schedule.settling:
+        target, later, end = (
+            stage(target, schedule._replace(settling=0), sweep)
+            if held
+            else (target, schedule, math.inf)
+        )
+        return target, later._replace(jumps=0.0), min(end, schedule.settling)
     if sweep < held:
         eager = schedule._replace(
             holds_similarity=True,
@@ -111,7 +118,7 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
     tie, steeper = target.factors.tie, _FADING * target.layout.nodes / (last - first)
     if plants:
         # In a large network the pull could outweigh a real factor, which would not come back.
-        return target, schedule._replace(fading=steeper), last
+        return target._replace(factors=target.factors._replace(fading=steeper)), schedule, last
     mode = tie.scale / (tie.shape + steeper)
     tie = tie._replace(
         shape=tie.shape + steeper, log_constant=tie.log_constant + steeper * math.log(mode)

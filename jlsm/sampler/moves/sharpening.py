@@ -9,9 +9,9 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import kernel
-from jlsm.sampler.density.log_posterior import tie_log_likelihood
-from jlsm.sampler.density.log_prior import fill_precision, log_prior
+from jlsm.numerics.compiling import addressable, kernel
+from jlsm.sampler.density.log_posterior import log_prior, tie_log_likelihood
+from jlsm.sampler.density.log_prior import fill_precision
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.rescaling import scale_factor
 from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
@@ -75,7 +75,7 @@ def _multiply(target: Target, values: np.ndarray, factors: int, multiple: float)
     return count
 
 
-@kernel
+@addressable
 def sharpen(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:

@@ -1,27 +1,28 @@
-"""The order of the moves."""
+"""The order of the moves. Each is compiled apart, and only for a model that makes it."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numba import typeof
+from numba import typeof, types
 
 from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import addressable, entry, inlined
-from jlsm.numerics.pointers import address_of, call
+from jlsm.numerics.pointers import address_of, call, perform
+from jlsm.numerics.references import ReferenceType, reference
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.moves.birth_death import birth_or_death, plant
 from jlsm.sampler.moves.correlations import draw_correlations
 from jlsm.sampler.moves.group_means import move_means
-from jlsm.sampler.moves.group_priors import draw_coupling_share, draw_group_socialities, draw_ratios
+from jlsm.sampler.moves.group_priors import draw_group_priors
 from jlsm.sampler.moves.group_turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.moves.sharpening import sharpen
-from jlsm.sampler.moves.symmetries import rotate, slide, translate
+from jlsm.sampler.moves.symmetries import rotate, translate
 from jlsm.sampler.moves.variances import draw_sociality_prior, draw_strengths
 from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, HIGHEST, LOWEST, SWEEP, TIES, State
 from jlsm.sampler.state.layout import factor_start
@@ -37,6 +38,59 @@ STATISTICS = (
     "energy",
 )
 
+# What follows the Hamiltonian step, by the names of the rates in a ``Schedule``.
+MOVES = {
+    "rotations": rotate,
+    "translations": translate,
+    "strengths": draw_strengths,
+    "sociality": draw_sociality_prior,
+    "correlations": draw_correlations,
+    "rescalings": rescale,
+    "jumps": birth_or_death,
+    "group_priors": draw_group_priors,
+    "group_means": move_means,
+    "group_turns": turn_groups,
+    "sharpenings": sharpen,
+    "plantings": plant,
+}
+
+
+class Sweep(NamedTuple):
+    """A schedule, the address of ``_sweeps``, and the address and the rate of each of its moves."""
+
+    schedule: Schedule
+    loop: int
+    moves: np.ndarray
+    rates: np.ndarray
+
+
+def prepare(target: Target, state: State, work: Workspace, schedule: Schedule) -> Sweep:
+    shared = [ReferenceType(typeof(record)) for record in (target, state, work)]
+    rng, whole = typeof(np.random.default_rng(0)), types.intp
+    due = {move: rate for name, move in MOVES.items() if (rate := getattr(schedule, name))}
+    moves = np.array([address_of(move, *shared, whole, rng) for move in due], np.int64)
+    sweep = Sweep(schedule, 0, moves, np.array(list(due.values()), float))
+    room = (types.float32[:, ::1], types.float64[:, ::1])
+    loop = address_of(_sweeps, *shared, typeof(sweep), rng, whole, whole, *room)
+    return sweep._replace(loop=loop)
+
+
+@entry
+def run_sweeps(
+    target: Target,
+    state: State,
+    work: Workspace,
+    sweep: Sweep,
+    rng: np.random.Generator,
+    until: int,
+    thinning: int,
+    draws: np.ndarray,
+    statistics: np.ndarray,
+) -> int:
+    """Sweep to a count, or until a birth might find no room. Returns the count of draws stored."""
+    shared = (reference(target), reference(state), reference(work))
+    return int(call(sweep.loop, (*shared, sweep, rng, until, thinning, draws, statistics)))
+
 
 @inlined
 def _due(rate: float, sweep: int) -> int:
@@ -44,65 +98,23 @@ def _due(rate: float, sweep: int) -> int:
 
 
 @addressable
-def _rarer_moves(
-    target: Target, state: State, work: Workspace, schedule: Schedule, rng: np.random.Generator
-) -> float:
-    """Those of groups and of large networks, which no other model should wait to compile."""
-    sweep, factors = state.counters[SWEEP], target.layout.spikes + state.counters[DIMENSION]
-    for _ in range(_due(schedule.group_priors, sweep)):
-        draw_ratios(target, state.values, work, factors, rng)
-        if target.layout.couplings:
-            draw_coupling_share(target, state.values, factors, rng)
-        if target.learns_sociality:
-            draw_group_socialities(target, state.values, work, rng)
-    for _ in range(_due(schedule.group_means, sweep)):
-        move_means(target, state, work, factors, rng)
-    for _ in range(_due(schedule.group_turns, sweep)):
-        turn_groups(target, state, work, factors, rng)
-    for _ in range(_due(schedule.sharpenings, sweep)):
-        sharpen(target, state, work, factors, rng)
-    for _ in range(_due(schedule.plantings, sweep)):
-        plant(target, state, work, rng)
-    return 0.0
-
-
-def run_sweeps(
-    target: Target,
-    state: State,
-    work: Workspace,
-    schedule: Schedule,
-    rng: np.random.Generator,
-    *rest: Any,
-) -> int:
-    """Sweep to a count, or until a birth might find no room. Returns the count of draws stored.
-
-    The ``rest`` are that count, the thinning, and the room for the draws and their statistics.
-    """
-    shared = (target, state, work, schedule, rng)
-    needed = target.layout.groups or schedule.sharpenings or schedule.plantings
-    return _sweeps(*shared, address_of(_rarer_moves, *map(typeof, shared)) if needed else 0, *rest)
-
-
-@entry
 def _sweeps(
     target: Target,
     state: State,
     work: Workspace,
-    schedule: Schedule,
+    sweep: Sweep,
     rng: np.random.Generator,
-    rarer_moves: int,
     until: int,
     thinning: int,
     draws: np.ndarray,
     statistics: np.ndarray,
-) -> int:
-    layout, counters, values = target.layout, state.counters, state.values
+) -> float:
+    layout, schedule, counters, values = target.layout, sweep.schedule, state.counters, state.values
     stored = 0
     while counters[SWEEP] < until:
-        sweep, factors = counters[SWEEP], layout.spikes + counters[DIMENSION]
-        jumps = _due(schedule.jumps, sweep) if sweep >= schedule.settling else 0
-        plantings = _due(schedule.plantings, sweep)
-        if factor_start(layout, factors + jumps + plantings) > len(values):
+        count, factors = counters[SWEEP], layout.spikes + counters[DIMENSION]
+        births = _due(schedule.jumps, count) + _due(schedule.plantings, count)
+        if factor_start(layout, factors + births) > len(values):
             break
         if math.isnan(state.log_likelihood[TIES]):
             copy(values, work.proposal, factor_start(layout, factors))
@@ -110,41 +122,27 @@ def _sweeps(
             state.log_likelihood[ANSWERS] = answer_log_likelihood(target, work, factors)
 
         error, step, steps, acceptance, energy = 0.0, 0.0, 0, 1.0, 0.0
-        for _ in range(_due(schedule.hamiltonian, sweep)):
+        for _ in range(_due(schedule.hamiltonian, count)):
             fill_inverse_mass(target, state, work, factors, schedule)
             outcome = hamiltonian_step(target, state, work, factors, schedule.fourth_order, rng)
             error, step, steps, elasticity, energy = outcome
             acceptance = math.exp(min(-error, 0.0))
-            if sweep < schedule.warmup:
+            if count < schedule.warmup:
                 adapt(target, state, work, factors, acceptance, elasticity, schedule)
-        for _ in range(_due(schedule.rotations, sweep)):
-            rotate(target, values, factors, rng)
-        for _ in range(_due(schedule.translations, sweep)):
-            translate(target, values, work, factors, rng)
-            slide(target, values, work, rng)
-        for _ in range(_due(schedule.strengths, sweep)):
-            draw_strengths(target, values, factors, schedule.fading, rng)
-        for _ in range(_due(schedule.sociality, sweep) if target.learns_sociality else 0):
-            draw_sociality_prior(target, values, work, rng)
-        for _ in range(_due(schedule.correlations, sweep)):
-            draw_correlations(target, values, work, rng)
-        for _ in range(_due(schedule.rescalings, sweep) if target.factors.tie.learned else 0):
-            for factor in range(layout.spikes, factors):
-                rescale(target, state, work, factors, factor, rng)
-        for _ in range(jumps):
-            birth_or_death(target, state, work, rng)
-        if rarer_moves:
-            call(rarer_moves, (target, state, work, schedule, rng))
+        for move in range(len(sweep.moves)):
+            for _ in range(_due(sweep.rates[move], count)):
+                factors = layout.spikes + counters[DIMENSION]
+                perform(sweep.moves[move], (target, state, work, factors, rng))
 
         dimension = counters[DIMENSION]
         counters[SWEEP] += 1
         counters[LOWEST] = min(counters[LOWEST], dimension)
         counters[HIGHEST] = max(counters[HIGHEST], dimension)
-        if sweep >= schedule.warmup and (sweep + 1 - schedule.warmup) % thinning == 0:
+        if count >= schedule.warmup and (count + 1 - schedule.warmup) % thinning == 0:
             copy(values, draws[stored], factor_start(layout, layout.spikes + dimension))
             fit = state.log_likelihood[TIES] + state.log_likelihood[ANSWERS]
             row = (float(dimension), fit, acceptance, step, float(steps), 1.0 * (error > DIVERGENT))
             for index, statistic in enumerate((*row, energy)):
                 statistics[stored, index] = statistic
             stored += 1
-    return stored
+    return float(stored)

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import copy
-from jlsm.numerics.compiling import inlined, kernel
+from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, load, store
-from jlsm.sampler.density.log_prior import log_prior
+from jlsm.sampler.density.log_posterior import log_prior
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
+from jlsm.sampler.state.chain_state import State
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
@@ -29,14 +30,16 @@ def _precision(values: np.ndarray, end: int, side: int) -> float:
     return 1 / (variance * values[end + GROUP_RATIO] if side == 2 else variance)
 
 
-@kernel
-def rotate(target: Target, values: np.ndarray, factors: int, rng: np.random.Generator) -> None:
+@addressable
+def rotate(
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
+) -> None:
     """Turn each factor's positions and loadings in the plane it shares with a random other.
 
     Given the variances, the log prior of the angle is cosine · cos(2 angle) + sine · sin(2 angle).
     The Metropolis step is scaled by that wave's amplitude, which turning does not change.
     """
-    layout = target.layout
+    layout, values = target.layout, state.values
     for factor in range(factors if factors > 1 else 0):
         first = factor_start(layout, factor)
         second = factor_start(layout, (factor + 1 + int(rng.random() * (factors - 1))) % factors)
@@ -58,16 +61,17 @@ def rotate(target: Target, values: np.ndarray, factors: int, rng: np.random.Gene
                 store(values, second + column, y * along - x * across)
 
 
-@kernel
+@addressable
 def translate(
-    target: Target, values: np.ndarray, work: Workspace, factors: int, rng: np.random.Generator
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     """Metropolis steps z → z + c, by factor, with intercepts − c·b and socialities − c·z − c²/2.
 
     A learned mean follows the socialities. With no network, z may move along a covariate instead
-    of the row of ones, and that covariate's effects make up for it.
+    of the row of ones, and that covariate's effects make up for it. Ridges follow.
     """
-    layout, proposal, length = target.layout, work.proposal, len(target.precision)
+    layout, values, proposal = target.layout, state.values, work.proposal
+    length = len(target.precision)
     copy(target.precision, work.prior_precision, length)
     copy(values, proposal, length)
     current = log_prior(target, work, length)
@@ -99,10 +103,11 @@ def translate(
             for node in range(layout.nodes):
                 values[start + node] += shift * values[row + node]
             current = proposed
+    _slide(target, values, work, rng)
 
 
 @kernel
-def slide(target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator) -> None:
+def _slide(target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator) -> None:
     """An exact draw along each ridge, where three points fix the normal prior's parabola."""
     length = len(target.precision)
     copy(target.precision, work.prior_precision, length)

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from jlsm.numerics.buffers import dot
-from jlsm.numerics.compiling import kernel
+from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
 from jlsm.sampler.density.traits import coupling_precision, explained, fill_deviations
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.state.chain_state import State
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
@@ -82,19 +83,20 @@ def slice_step(
     return x
 
 
-@kernel
+@addressable
 def draw_strengths(
-    target: Target, values: np.ndarray, factors: int, fading: float, rng: np.random.Generator
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     """For each slab factor, its position variance t and its item strength s = t × loading variance.
 
     With n positions z and m loadings b, and each prior's own shape, scale and rate,
     s has shape + m/2 and scale + t|b|²/2. Given s, t has shape + (n − m)/2, scale + |z|²/2 and
     rate + |b|²/2s. If the loading variance is fixed, t has shape + n/2 and scale + |z|²/2.
-    What counts among the positions is in ``factor_squares``. In warm-up, ``fading`` is added to
-    the shape of a weak t.
+    What counts among the positions is in ``factor_squares``. In warm-up, the prior's ``fading`` is
+    added to the shape of a weak t.
     """
     layout, tie, item = target.layout, target.factors.tie, target.factors.item
+    values = state.values
     for factor in range(layout.spikes, factors):
         start = factor_start(layout, factor)
         end = start + layout.stride
@@ -108,7 +110,7 @@ def draw_strengths(
             strength = slice_step(strength, item.shape + half, scale, item.rate, rng)
             shape, rate = shape - half, rate + loadings / (2 * strength)
         if variance < _FADES_BELOW * tie.detectable:
-            shape += fading
+            shape += target.factors.fading
         if tie.learned:
             variance = slice_step(variance, shape, tie.scale + positions / 2, rate, rng)
         values[end + POSITION_VARIANCE] = variance
@@ -116,15 +118,15 @@ def draw_strengths(
             values[end + LOADING_VARIANCE] = strength / variance
 
 
-@kernel
+@addressable
 def draw_sociality_prior(
-    target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
+    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     """The precision from its Wishart conditional (Bartlett), then the mean from its normal one.
 
     Senders and receivers share one mean, as only the sum of two could be identified.
     """
-    layout, mean = target.layout, values[SOCIALITY_MEAN]
+    layout, values, mean = target.layout, state.values, state.values[SOCIALITY_MEAN]
     fill_deviations(target, values, work.deviations)
     receivers = (layout.roles - 1) * layout.first_predictor
     sender_squares = receiver_squares = SOCIALITY_SCALE

@@ -11,7 +11,7 @@ from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.gibbs.learned_priors import Learned, with_learned
 from jlsm.sampler.gibbs.update import Gibbs
 from jlsm.sampler.moves.schedule import Schedule, stage
-from jlsm.sampler.moves.sweep import STATISTICS, run_sweeps
+from jlsm.sampler.moves.sweep import STATISTICS, prepare, run_sweeps
 from jlsm.sampler.run.record import Record
 from jlsm.sampler.state.chain_state import DIMENSION, SWEEP, State, with_capacity
 from jlsm.sampler.state.problem import Problem
@@ -51,7 +51,7 @@ def advance(
         statistics = np.zeros((after - before, len(STATISTICS)))
         learned: list[Learned] = []
         with with_crew(target, make_workspace(target, capacity), threads) as work:
-            fixed = (target, state, work, schedule, rng)
+            fixed = (target, state, work, prepare(target, state, work, schedule), rng)
             stored = 0 if gibbs else run_sweeps(*fixed, end, thinning, draws, statistics)
             while gibbs and state.counters[SWEEP] < end and state.counters[DIMENSION] <= roomy:
                 factors = layout.spikes + state.counters[DIMENSION]

@@ -40,6 +40,7 @@ class FactorPrior(NamedTuple):
     loading_variance: float
     spike_variance: float
     log_dimension: np.ndarray
+    fading: float = 0.0
 
 
 @inlined
