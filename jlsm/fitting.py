@@ -86,7 +86,7 @@ def extended(problem: Problem, draws: Draws, run: Run, more: int | str) -> Progr
     plan, count = progress.plan, whole_or_auto("draws", more, 1)
     done = progress.sweep - plan.warmup
     if count is None:
-        sweeps = done + budget(problem, plan.network_update)
+        sweeps = done + progress.detours + budget(problem, plan.network_update)
         plan = replace(
             plan, automatic=True, most_draws=max(progress.room_for_draws(problem), progress.kept)
         )

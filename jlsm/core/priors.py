@@ -35,6 +35,9 @@ class Priors:
         from sending a factor to infinity. None for no such factor.
     loading_variance
         A fixed prior variance for all loadings, in place of a learned one for each factor.
+    loading_degrees
+        Gives each item a scale of its own, so that its loadings on the unnamed factors are
+        multivariate t with these degrees of freedom. None for normal loadings.
     trait_loading_variance, trait_effect_variance
         Normal priors around zero for loadings on named traits, and for their effects on ties.
     coupling_variance
@@ -74,6 +77,7 @@ class Priors:
     item_scale: float | None = None
     strength_ceiling: float | None = 10.0
     loading_variance: float | None = None
+    loading_degrees: float | None = None
     trait_loading_variance: float = 4.0
     trait_effect_variance: float = 0.25
     coupling_variance: float = 0.5
@@ -134,6 +138,10 @@ class Priors:
             if fixed_loading
             else ("position × loading variance", self._strength(self.item_shape, self.item_scale)),
         ]
+        if degrees := self.loading_degrees:
+            factors.append(
+                ("an item's loadings", f"multivariate t, {degrees:g} degrees of freedom")
+            )
         if self.factors == "normal-wishart":
             factors = [("positions and loadings", f"Normal-Wishart, count {self.wishart_count:g}")]
         sociality = f"N(0, {fixed_sociality:g})" if fixed_sociality else "learned mean and variance"

@@ -23,11 +23,12 @@ from jlsm.posterior.prediction.replicates import replicate
 from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.gibbs.learned_priors import with_learned
 from jlsm.sampler.gibbs.update import Gibbs
+from jlsm.sampler.moves.boost import LEARNING
 from jlsm.sampler.moves.sweep import STATISTICS, prepare, run_sweeps
 from jlsm.sampler.run.chain import Chain, advance
 from jlsm.sampler.run.prior_draws import prior_vectors
 from jlsm.sampler.run.record import gather
-from jlsm.sampler.state.chain_state import DIMENSION, first_state, with_capacity
+from jlsm.sampler.state.chain_state import DETOURS, DIMENSION, first_state, with_capacity
 from jlsm.sampler.state.grouping import in_group_order
 from jlsm.sampler.state.packed_answers import answer_cells, pack_items
 from jlsm.sampler.state.packed_pairs import pack_bits
@@ -205,6 +206,7 @@ def z_scores(
     sampled_priors=None,
     replicates=3000,
     sweeps=12,
+    boost=(0.0, 0.0),
 ):
     """The z score of the change in each statistic that the moves changed at all.
 
@@ -223,7 +225,7 @@ def z_scores(
     data = simulate_data(dataset, before, rng)
 
     blank = first_state(problem, 0, rng)
-    blank.tuning[:] = 0.2, 1.2
+    blank.tuning[:], blank.counters[DETOURS] = (0.2, 1.2, *boost), LEARNING
     work = make_workspace(problem.target, CAPACITY)
     sweep = prepare(problem.target, blank, work, schedule)
     ends = np.zeros((replicates, layout.length(CAPACITY)), np.float32)
@@ -237,7 +239,8 @@ def z_scores(
             rng = rng.spawn(1)[0]
         else:
             arguments = (sweeps, sweeps, ends[index:], rows[index:])
-            assert run_sweeps(case.target, state, work, sweep, rng, *arguments) == 1
+            while not run_sweeps(case.target, state, work, sweep, rng, *arguments):
+                assert state.counters[DIMENSION] + schedule.jumps <= CAPACITY
     after = (
         gather([records]).at(0).draws if gibbs else unpack(problem, ends, rows[:, 0].astype(int))
     )

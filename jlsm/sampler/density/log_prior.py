@@ -19,6 +19,7 @@ from jlsm.sampler.state.layout import (
     SOCIALITY_PRECISION,
     Layout,
     factor_start,
+    item_precisions,
     row_start,
 )
 from jlsm.sampler.state.problem import Target
@@ -39,9 +40,10 @@ def fill_precision(target: Target, values: np.ndarray, factors: int, precision: 
                 own = own / values[end + GROUP_RATIO] if layout.open_predictors else 0.0
             elif column >= layout.first_coupling:
                 own *= coupling_precision(target, values)
-            elif column >= layout.first_predictor:
-                own = 1 / values[end + LOADING_VARIANCE]
             store(precision, start + column, cast(own, values))
+        for predictor in range(0, layout.predictors, LANES):
+            each = item_precisions(layout, values, predictor) / values[end + LOADING_VARIANCE]
+            store(precision, start + layout.first_predictor + predictor, each)
 
 
 @kernel
@@ -49,7 +51,7 @@ def _sociality_log_prior(
     layout: Layout, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray
 ) -> float:
     mean, cross = values[SOCIALITY_MEAN], values[SOCIALITY_PRECISION + 2]
-    log_density = 0.0
+    log_density = pulls = 0.0
     for role in range(layout.roles):
         own = pointer(deviations, role * layout.first_predictor)
         other = pointer(deviations, (layout.roles - 1 - role) * layout.first_predictor)
@@ -58,7 +60,9 @@ def _sociality_log_prior(
         for node in range(layout.nodes):
             pull = precision * (own[node] - mean) + cross * (other[node] - mean)
             slopes[node] -= pull
+            pulls += pull
             log_density -= 0.5 * pull * (own[node] - mean)
+    gradient[SOCIALITY_MEAN] += pulls
     return log_density
 
 

@@ -43,6 +43,7 @@ def refuse_unless_conjugate(problem: Problem) -> None:
     )
     obstacles += ["directed ties"] * (layout.roles == 2) + ["tie covariates"] * bool(layout.terms)
     obstacles += ["named traits"] * bool(layout.traits) + ["groups"] * bool(layout.groups)
+    obstacles += ["loading_degrees"] * bool(layout.item_scales)
     if obstacles:
         raise ValueError(
             f"The Gibbs update cannot take {' or '.join(obstacles)}. Leave network_update at "

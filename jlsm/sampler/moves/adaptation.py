@@ -19,6 +19,7 @@ from jlsm.sampler.state.layout import (
     LOADING_VARIANCE,
     POSITION_VARIANCE,
     factor_start,
+    item_precision,
     row_start,
     trait_start,
 )
@@ -51,7 +52,8 @@ def fill_inverse_mass(
     intercepts = row_start(layout, layout.ones_row) + layout.first_predictor
     in_answers = 0.0
     for predictor in range(layout.predictors):
-        in_answers += mass[intercepts + predictor] * is_open[predictor]
+        variance = is_open[predictor] / item_precision(layout, state.values, predictor)
+        in_answers += mass[intercepts + predictor] * variance
     for factor in range(factors):
         start = factor_start(layout, factor)
         position_variance = state.values[start + layout.stride + POSITION_VARIANCE]
@@ -66,7 +68,8 @@ def fill_inverse_mass(
             inverse[start + node] = 0.0
         for predictor in range(layout.predictors):
             column = layout.first_predictor + predictor
-            guess = 1 / loading_variance + position_variance * mass[intercepts + predictor]
+            guess = item_precision(layout, state.values, predictor) / loading_variance
+            guess += position_variance * mass[intercepts + predictor]
             inverse[start + column] = is_open[predictor] / (guess * state.gain[column])
         for column in range(layout.first_coupling, layout.first_coupling + layout.couplings):
             guess = (layout.nodes + coupling_precision(target, state.values)) / position_variance

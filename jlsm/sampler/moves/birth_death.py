@@ -22,14 +22,16 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import addressable, kernel
 from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.boost import log_boost
 from jlsm.sampler.moves.newborn import blank_factor, trace_factor
 from jlsm.sampler.moves.variances import factor_squares
-from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, TIES, State
-from jlsm.sampler.state.factor_prior import Strength, log_strength_density
+from jlsm.sampler.state.chain_state import ANSWERS, BOOST_HEIGHT, DIMENSION, TIES, State
+from jlsm.sampler.state.factor_prior import Strength, log_strength_density, size_squared
 from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
 # A death that picks no factor costs nothing, and each one tried makes births easier to accept.
+# Under a boost there is mostly a weak factor to pick, so no more deaths are tried than births.
 _BIRTH_SHARE = 0.125
 # A newborn's log strength is logistic, around this share of what the data can detect.
 _CENTRE, _SPREAD = 0.4, 0.5
@@ -67,12 +69,10 @@ def _swap(values: np.ndarray, first: int, second: int, count: int) -> None:
 @kernel
 def _weakness(target: Target, values: np.ndarray, factor: int) -> float:
     """Near 1 for a factor that the data cannot detect, and near 0 for a strong one."""
-    tie, item = target.factors.tie, target.factors.item
     end = factor_start(target.layout, factor + 1)
     variance = values[end + POSITION_VARIANCE]
-    in_ties = variance / tie.detectable * tie.learned
-    in_items = variance * values[end + LOADING_VARIANCE] / item.detectable * item.learned
-    return 1 / (1 + (in_ties * in_ties + in_items * in_items) / 2) ** 2
+    size = size_squared(target.factors, variance, variance * values[end + LOADING_VARIANCE])
+    return 1 / (1 + size / 2) ** 2
 
 
 @kernel
@@ -134,7 +134,11 @@ def birth_or_death(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
     layout, prior, proposal = target.layout, target.factors, work.proposal
-    birth = rng.random() < _BIRTH_SHARE
+    death_share = _BIRTH_SHARE if state.tuning[BOOST_HEIGHT] else 1 - _BIRTH_SHARE
+    kind = rng.random()
+    if kind >= _BIRTH_SHARE + death_share:
+        return
+    birth = kind < _BIRTH_SHARE
     fewer = state.counters[DIMENSION] - (not birth)
     last = layout.spikes + fewer
     if birth:
@@ -159,7 +163,8 @@ def birth_or_death(
     variance = proposal[end + POSITION_VARIANCE]
     for_birth = prior.log_dimension[fewer + 1] - prior.log_dimension[fewer]
     chance = _weakness(target, proposal, last) / _total_weakness(target, proposal, last + 1)
-    for_birth += math.log((fewer + 1) * chance * (1 - _BIRTH_SHARE) / _BIRTH_SHARE)
+    for_birth += math.log((fewer + 1) * chance * death_share / _BIRTH_SHARE)
+    for_birth += log_boost(target, state, proposal, last)
     for_birth += _log_strength_ratio(prior.tie, variance)
     for_birth += _log_strength_ratio(prior.item, variance * proposal[end + LOADING_VARIANCE])
     spike = factor_start(layout, 0)

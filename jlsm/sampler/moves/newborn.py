@@ -21,7 +21,13 @@ from jlsm.sampler.density.products import BLOCK
 from jlsm.sampler.density.ties import pair_rows, pair_tile, tile_pass
 from jlsm.sampler.density.traits import coupling_precision, explained
 from jlsm.sampler.density.workspace import Workspace
-from jlsm.sampler.state.layout import GROUP_RATIO, LOADING_VARIANCE, POSITION_VARIANCE, factor_start
+from jlsm.sampler.state.layout import (
+    GROUP_RATIO,
+    LOADING_VARIANCE,
+    POSITION_VARIANCE,
+    factor_start,
+    item_precision,
+)
 from jlsm.sampler.state.problem import Target
 
 
@@ -161,14 +167,16 @@ def trace_factor(
             predictor = predictors[answer]
             pulls[predictor] += slopes[slots[answer]] * score
             informations[predictor] += curvatures[slots[answer]] * score * score
-            shrinkage = is_open[predictor] / (prior_precision + informations[predictor])
+            precision = prior_precision * item_precision(layout, values, predictor)
+            shrinkage = is_open[predictor] / (precision + informations[predictor])
             means[predictor] = pulls[predictor] * shrinkage
 
     for predictor in range(layout.predictors):
         if not is_open[predictor]:
             continue
         entry = start + nodes + predictor
-        given = (loading_variance, pulls[predictor], informations[predictor])
+        variance = loading_variance / item_precision(layout, values, predictor)
+        given = (variance, pulls[predictor], informations[predictor])
         values[entry], part = _visit(values[entry], *given, rng)
         log_ratio += part
         gain += values[entry] * (pulls[predictor] - 0.5 * informations[predictor] * values[entry])

@@ -9,6 +9,7 @@ from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.density.log_posterior import tie_log_likelihood
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.boost import log_boost
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.state.chain_state import TIES, State
 from jlsm.sampler.state.factor_prior import log_strength_density
@@ -79,6 +80,8 @@ def _rescale_factor(
     if not prior.item.learned:
         squares = row_products(target, state.values, start, start)[1] / prior.loading_variance
         ratio -= (layout.open_predictors * change + squares * (1 / growth - 1)) / 2
+    ratio += log_boost(target, state, work.proposal, factor)
+    ratio -= log_boost(target, state, state.values, factor)
     ties = tie_log_likelihood(target, work, factors)
     if math.log(rng.random()) < ratio + ties - state.log_likelihood[TIES]:
         copy(work.proposal, state.values, length)

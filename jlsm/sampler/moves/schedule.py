@@ -32,6 +32,7 @@ class Schedule(NamedTuple):
     own_only: bool = False
     hamiltonian: float = 0.0
     strengths: float = 0.0
+    item_scales: float = 0.0
     sociality: float = 0.0
     rotations: float = 0.0
     translations: float = 0.0
@@ -70,6 +71,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
     grouped = float(problem.target.layout.groups > 0)
     return schedule._replace(
         strengths=1.0,
+        item_scales=float(problem.target.layout.item_scales > 0),
         elasticity=_ELASTICITY_WITH_TRAITS if problem.target.layout.traits else _ELASTICITY,
         correlations=float(problem.target.layout.traits > 1),
         group_priors=grouped,
@@ -78,7 +80,7 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         rotations=1.0,
         translations=0.5,
         rescalings=0.5 * problem.target.factors.tie.learned,
-        sharpenings=2.0 * (large and _learns_all_variances(problem.target)),
+        sharpenings=(1.0 + large) * _learns_all_variances(problem.target),
         jumps=4.0 * (problem.specification.dimension is None),
     )
 
@@ -96,25 +98,17 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
     """
     plants = bool(schedule.jumps) and is_large(target)
     held = schedule.warmup // 3 if target.layout.couplings or plants else 0
-    if schedule.jumps and sweep < schedule.settling:
-        target, later, end = (
-            stage(target, schedule._replace(settling=0), sweep)
-            if held
-            else (target, schedule, math.inf)
-        )
-        return target, later._replace(jumps=0.0), min(end, schedule.settling)
-    if sweep < held:
-        eager = schedule._replace(
-            holds_similarity=True,
-            jumps=schedule.jumps * (1 if plants else _EAGER_JUMPS),
-            plantings=plants * _PLANTINGS / held,
-        )
-        return target, eager, held
     first, last = max(schedule.settling, held), (held + schedule.warmup) // 2
+    if sweep < first:
+        settling = sweep < schedule.settling
+        early = schedule._replace(
+            holds_similarity=sweep < held,
+            jumps=0.0 if settling else schedule.jumps * (1 if plants else _EAGER_JUMPS),
+            plantings=_PLANTINGS / held if plants and sweep < held else 0.0,
+        )
+        return target, early, schedule.settling if settling else held
     if not schedule.jumps or sweep >= last:
         return target, schedule, math.inf
-    if sweep < first:
-        return target, schedule, first
     tie, steeper = target.factors.tie, _FADING * target.layout.nodes / (last - first)
     if plants:
         # In a large network the pull could outweigh a real factor, which would not come back.

@@ -1,7 +1,7 @@
 """Multiply every tie's logit by one number, along with the variances of all that it is made of.
 
 Where ties are nearly determined by the positions, the data say little about that number. But given
-the variances, the positions and socialities of a large network pin it, and the other way round.
+the variances, the positions and socialities pin it, and the other way round.
 """
 
 import math
@@ -13,6 +13,7 @@ from jlsm.numerics.compiling import addressable, kernel
 from jlsm.sampler.density.log_posterior import log_prior, tie_log_likelihood
 from jlsm.sampler.density.log_prior import fill_precision
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.boost import total_log_boost
 from jlsm.sampler.moves.rescaling import scale_factor
 from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
 from jlsm.sampler.state.chain_state import TIES, State
@@ -31,11 +32,12 @@ from jlsm.sampler.state.problem import Target
 
 
 @kernel
-def _log_density(target: Target, work: Workspace, factors: int) -> float:
+def _log_density(target: Target, state: State, work: Workspace, factors: int) -> float:
     """The proposal's log prior, for log variances and for latent rows in their units."""
     layout, values = target.layout, work.proposal
     fill_precision(target, values, factors, work.prior_precision)
     density = log_prior(target, work, factor_start(layout, factors))
+    density += total_log_boost(target, state, values, factors)
     for factor in range(factors):
         variance = values[factor_start(layout, factor + 1) + POSITION_VARIANCE]
         density += log_strength_density(target.factors.tie, variance)
@@ -83,9 +85,9 @@ def sharpen(
     length = factor_start(target.layout, factors)
     copy(state.values, work.proposal, length)
     change = 2 * rng.standard_normal() / math.sqrt(1 + target.pairs.ties)
-    gain = -_log_density(target, work, factors) - state.log_likelihood[TIES]
+    gain = -_log_density(target, state, work, factors) - state.log_likelihood[TIES]
     gain += change * _multiply(target, work.proposal, factors, math.exp(change))
     ties = tie_log_likelihood(target, work, factors)
-    if math.log(rng.random()) < gain + ties + _log_density(target, work, factors):
+    if math.log(rng.random()) < gain + ties + _log_density(target, state, work, factors):
         copy(work.proposal, state.values, length)
         state.log_likelihood[TIES] = ties

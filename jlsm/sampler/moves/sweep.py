@@ -14,17 +14,29 @@ from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_li
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.adaptation import adapt, fill_inverse_mass
 from jlsm.sampler.moves.birth_death import birth_or_death, plant
+from jlsm.sampler.moves.boost import is_detour
 from jlsm.sampler.moves.correlations import draw_correlations
-from jlsm.sampler.moves.group_means import move_means
-from jlsm.sampler.moves.group_priors import draw_group_priors
-from jlsm.sampler.moves.group_turns import turn_groups
+from jlsm.sampler.moves.groups.means import move_means
+from jlsm.sampler.moves.groups.priors import draw_group_priors
+from jlsm.sampler.moves.groups.turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
+from jlsm.sampler.moves.item_scales import draw_item_precisions
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.moves.sharpening import sharpen
 from jlsm.sampler.moves.symmetries import rotate, translate
 from jlsm.sampler.moves.variances import draw_sociality_prior, draw_strengths
-from jlsm.sampler.state.chain_state import ANSWERS, DIMENSION, HIGHEST, LOWEST, SWEEP, TIES, State
+from jlsm.sampler.state.chain_state import (
+    ANSWERS,
+    BOOST_HEIGHT,
+    DETOURS,
+    DIMENSION,
+    HIGHEST,
+    LOWEST,
+    SWEEP,
+    TIES,
+    State,
+)
 from jlsm.sampler.state.layout import factor_start
 from jlsm.sampler.state.problem import Target
 
@@ -37,12 +49,15 @@ STATISTICS = (
     "diverging",
     "energy",
 )
+# Python hears Ctrl-C between calls.
+_DETOURS_A_CALL = 500
 
 # What follows the Hamiltonian step, by the names of the rates in a ``Schedule``.
 MOVES = {
     "rotations": rotate,
     "translations": translate,
     "strengths": draw_strengths,
+    "item_scales": draw_item_precisions,
     "sociality": draw_sociality_prior,
     "correlations": draw_correlations,
     "rescalings": rescale,
@@ -87,7 +102,7 @@ def run_sweeps(
     draws: np.ndarray,
     statistics: np.ndarray,
 ) -> int:
-    """Sweep to a count, or until a birth might find no room. Returns the count of draws stored."""
+    """Sweep to a count, or pause if a birth might find no room. Returns the draws stored."""
     shared = (reference(target), reference(state), reference(work))
     return int(call(sweep.loop, (*shared, sweep, rng, until, thinning, draws, statistics)))
 
@@ -110,10 +125,10 @@ def _sweeps(
     statistics: np.ndarray,
 ) -> float:
     layout, schedule, counters, values = target.layout, sweep.schedule, state.counters, state.values
-    stored = 0
-    while counters[SWEEP] < until:
+    stored, boosted, pause = 0, state.tuning[BOOST_HEIGHT] > 0, counters[DETOURS] + _DETOURS_A_CALL
+    while counters[SWEEP] < until and counters[DETOURS] < pause:
         count, factors = counters[SWEEP], layout.spikes + counters[DIMENSION]
-        births = _due(schedule.jumps, count) + _due(schedule.plantings, count)
+        births = math.ceil(schedule.jumps) + math.ceil(schedule.plantings)
         if factor_start(layout, factors + births) > len(values):
             break
         if math.isnan(state.log_likelihood[TIES]):
@@ -121,8 +136,10 @@ def _sweeps(
             state.log_likelihood[TIES] = tie_log_likelihood(target, work, factors)
             state.log_likelihood[ANSWERS] = answer_log_likelihood(target, work, factors)
 
+        # Detours are exact only if every sweep is the same random move.
+        turn = int(1e6 * rng.random()) if boosted else count
         error, step, steps, acceptance, energy = 0.0, 0.0, 0, 1.0, 0.0
-        for _ in range(_due(schedule.hamiltonian, count)):
+        for _ in range(_due(schedule.hamiltonian, turn)):
             fill_inverse_mass(target, state, work, factors, schedule)
             outcome = hamiltonian_step(target, state, work, factors, schedule.fourth_order, rng)
             error, step, steps, elasticity, energy = outcome
@@ -130,11 +147,13 @@ def _sweeps(
             if count < schedule.warmup:
                 adapt(target, state, work, factors, acceptance, elasticity, schedule)
         for move in range(len(sweep.moves)):
-            for _ in range(_due(sweep.rates[move], count)):
+            for _ in range(_due(sweep.rates[move], turn)):
                 factors = layout.spikes + counters[DIMENSION]
                 perform(sweep.moves[move], (target, state, work, factors, rng))
 
         dimension = counters[DIMENSION]
+        if boosted and is_detour(target, state, layout.spikes + dimension, rng):
+            continue
         counters[SWEEP] += 1
         counters[LOWEST] = min(counters[LOWEST], dimension)
         counters[HIGHEST] = max(counters[HIGHEST], dimension)

@@ -1,4 +1,4 @@
-"""Gibbs draws of each factor's strengths, and of the socialities' mean and covariance."""
+"""Conditional updates of each factor's strengths, and of the socialities' mean and covariance."""
 
 import math
 
@@ -9,7 +9,9 @@ from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
 from jlsm.sampler.density.traits import coupling_precision, explained, fill_deviations
 from jlsm.sampler.density.workspace import Workspace
+from jlsm.sampler.moves.boost import boost_parabola
 from jlsm.sampler.state.chain_state import State
+from jlsm.sampler.state.factor_prior import size_squared
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
@@ -17,6 +19,7 @@ from jlsm.sampler.state.layout import (
     SOCIALITY_MEAN,
     SOCIALITY_PRECISION,
     factor_start,
+    item_precisions,
 )
 from jlsm.sampler.state.problem import Target
 
@@ -25,6 +28,7 @@ from jlsm.sampler.state.problem import Target
 SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES = 2.0, 3
 # In units of the strength that the data can detect.
 _FADES_BELOW = 2.0
+_FRESH_SHARE = 0.1
 
 
 @kernel
@@ -42,9 +46,12 @@ def row_products(
         nodes += left * (load(values, second + node) - explained(layout, values, second, node))
     start, middle, end = layout.first_predictor, layout.first_coupling, layout.first_group
     couplings = dot(values, first + middle, values, second + middle, end - middle)
-    loadings = dot(values, first + start, values, second + start, middle - start)
+    loadings = cast(0.0, values)
+    for column in range(start, middle, LANES):
+        weighed = load(values, first + column) * item_precisions(layout, values, column - start)
+        loadings += weighed * load(values, second + column)
     means = dot(values, first + end, values, second + end, layout.stride - LANES - end)
-    return total(nodes) + couplings * coupling_precision(target, values), loadings, means
+    return total(nodes) + couplings * coupling_precision(target, values), total(loadings), means
 
 
 @kernel
@@ -83,6 +90,31 @@ def slice_step(
     return x
 
 
+@kernel
+def _relax(
+    x: float,
+    shape: float,
+    scale: float,
+    rate: float,
+    boost: tuple[float, float],
+    rng: np.random.Generator,
+) -> float:
+    """A Metropolis step on the density of ``slice_step`` × exp(max(0, height − fall · x²)).
+
+    It mostly reflects log x about the mode, which carries on the way that the last path went.
+    """
+    height, fall = boost
+    if rng.random() < _FRESH_SHARE:
+        tried, gain = slice_step(x, shape, scale, rate, rng), 0.0
+    else:
+        mode = 2 * scale / (shape + math.sqrt(shape * shape + 4 * rate * scale))
+        steeper = rate + 2 * fall * mode * (height > fall * mode * mode)
+        tried = (2 * scale / (shape + math.sqrt(shape * shape + 4 * steeper * scale))) ** 2 / x
+        gain = shape * math.log(x / tried) + scale * (1 / x - 1 / tried) + rate * (x - tried)
+    gain += max(height - fall * tried * tried, 0.0) - max(height - fall * x * x, 0.0)
+    return tried if math.log(rng.random()) < gain else x
+
+
 @addressable
 def draw_strengths(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
@@ -96,7 +128,7 @@ def draw_strengths(
     added to the shape of a weak t.
     """
     layout, tie, item = target.layout, target.factors.tie, target.factors.item
-    values = state.values
+    values, prior, (height, fall) = state.values, target.factors, boost_parabola(state)
     for factor in range(layout.spikes, factors):
         start = factor_start(layout, factor)
         end = start + layout.stride
@@ -107,12 +139,14 @@ def draw_strengths(
         if item.learned:
             half = layout.open_predictors / 2
             scale = item.scale + variance * loadings / 2
-            strength = slice_step(strength, item.shape + half, scale, item.rate, rng)
+            boost = (height - fall * size_squared(prior, variance, 0.0), fall / item.detectable**2)
+            strength = _relax(strength, item.shape + half, scale, item.rate, boost, rng)
             shape, rate = shape - half, rate + loadings / (2 * strength)
         if variance < _FADES_BELOW * tie.detectable:
-            shape += target.factors.fading
+            shape += prior.fading
         if tie.learned:
-            variance = slice_step(variance, shape, tie.scale + positions / 2, rate, rng)
+            boost = (height - fall * size_squared(prior, 0.0, strength), fall / tie.detectable**2)
+            variance = _relax(variance, shape, tie.scale + positions / 2, rate, boost, rng)
         values[end + POSITION_VARIANCE] = variance
         if item.learned:
             values[end + LOADING_VARIANCE] = strength / variance

@@ -15,14 +15,18 @@ SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
 WARMUP_WITH_TRAITS = 900
 # Automatic runs thin their draws to stay within both of these.
 MOST_DRAWS, MOST_BYTES, FEWEST_DRAWS = 1500, 500e6, 20
-_FIRST_CHECK, _CHECK_GROWTH = 250, 1.4
+# With fewer, even independent draws often fail on R-hat, so these may take twice the memory.
+DRAWS_FOR_R_HAT = 540
+# Checks come closer together once they cost little beside the sweeps.
+_FIRST_CHECK, _EARLY_GROWTH, _LATE_FROM, _LATE_GROWTH = 250, 1.4, 2000, 1.2
 
 
 @dataclass(frozen=True)
 class Plan:
-    """``sweeps`` follow ``warmup``. If ``automatic``, they are a budget that checks may cut short.
+    """``sweeps`` follow ``warmup``. If ``automatic``, they are a budget that checks may cut short,
+    and that detours count against.
 
-    With ``growing_warmup``, a long run also drops the first eighth of its sweeps.
+    With ``growing_warmup``, a long run also drops the first sixteenth of its sweeps.
     """
 
     start_dimension: tuple[int, ...]
@@ -52,6 +56,8 @@ def draw_bytes(problem: Problem, chains: int, likely_dimension: int = 10) -> int
 
 def draws_that_fit(problem: Problem, chains: int, likely_dimension: int = 10) -> int:
     fitting = int(MOST_BYTES / draw_bytes(problem, chains, likely_dimension))
+    if 2 * fitting >= DRAWS_FOR_R_HAT:
+        fitting = max(fitting, DRAWS_FOR_R_HAT)
     return min(max(fitting, FEWEST_DRAWS), MOST_DRAWS)
 
 
@@ -107,5 +113,5 @@ def next_check(plan: Plan, sweep: int) -> int:
         return plan.warmup
     check = min(_FIRST_CHECK, plan.most_draws) if plan.automatic else plan.sweeps
     while plan.warmup + check <= sweep:
-        check = int(check * _CHECK_GROWTH) + 1
+        check = int(check * (_EARLY_GROWTH if check < _LATE_FROM else _LATE_GROWTH)) + 1
     return plan.warmup + min(check, plan.sweeps)

@@ -113,6 +113,9 @@ def prior_vectors(
     variances = np.stack([positions, loadings]).reshape(2, *alive.shape) * alive
     variances[:, :, : layout.spikes] = [[[prior.spike_variance]], [[prior.loading_variance]]]
     parts.position_variance[:], parts.loading_variance[:] = variances
+    if degrees := prior.loading_degrees:
+        precisions = rng.chisquare(degrees, (count, len(problem.items))) / degrees
+        parts.item_precision[:] = precisions.repeat(np.diff(target.items.predictor), axis=1)
     parts.fill_factors(target.traits.is_open, rng)
     learned = []
     for vector in values:

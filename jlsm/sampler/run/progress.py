@@ -1,15 +1,26 @@
 """A run between two rounds: all that is needed to report it, to save it or to go on."""
 
 import json
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from jlsm.core.draws import Draws, Run
+from jlsm.sampler.moves.boost import helpful_boost
+from jlsm.sampler.moves.schedule import is_large
 from jlsm.sampler.run.chain import Chain
 from jlsm.sampler.run.plan import Plan, draws_that_fit
 from jlsm.sampler.run.record import Record, gather
-from jlsm.sampler.state.chain_state import DIMENSION, HIGHEST, LOWEST, SWEEP, first_state
+from jlsm.sampler.state.chain_state import (
+    BOOST_HEIGHT,
+    DETOURS,
+    DIMENSION,
+    HIGHEST,
+    LOWEST,
+    SWEEP,
+    first_state,
+)
 from jlsm.sampler.state.continuation import name_states, restore_states
 from jlsm.sampler.state.problem import Problem
 from jlsm.sampler.state.unpacking import orient_traits
@@ -39,6 +50,11 @@ class Progress:
         return int(self.chains[0].state.counters[SWEEP])
 
     @property
+    def detours(self) -> int:
+        """The chains' mean count."""
+        return int(np.mean([chain.state.counters[DETOURS] for chain in self.chains]))
+
+    @property
     def kept(self) -> int:
         return sum(len(record.draws.dimension) for record in self.records[0])
 
@@ -47,10 +63,23 @@ class Progress:
         dimension = max(int(chain.state.counters[DIMENSION]) for chain in self.chains)
         return draws_that_fit(problem, len(self.chains), dimension + 2)
 
+    def boosted_if_slow(self, problem: Problem, dimension: np.ndarray) -> "Progress":
+        """With a boost of weak factors from here on, if these draws of K call for one."""
+        target = problem.target
+        barred = is_large(target) or target.layout.spikes or self.plan.network_update == "gibbs"
+        if barred or self.chains[0].state.tuning[BOOST_HEIGHT]:
+            return self
+        chains = deepcopy(self.chains)
+        for chain in chains:
+            chain.state.tuning[BOOST_HEIGHT:] = helpful_boost(
+                target.factors, dimension, self.thinning
+            )
+        return replace(self, chains=chains)
+
     def thinned_for(self, sweep: int) -> "Progress":
         """Drop the draws that would be too early or too many once this sweep is reached."""
         plan, thinning = self.plan, self.thinning
-        first = max(plan.warmup, sweep // 8 if plan.growing_warmup else 0)
+        first = max(plan.warmup, sweep // 16 if plan.growing_warmup else 0)
         while (sweep - first) // thinning > plan.most_draws:
             thinning *= 2
 

@@ -151,8 +151,9 @@ class Runner:
             draws, run = progress.result(self.problem, "converged")
             if self.is_settled(draws, run):
                 return draws, run
-            if finished:
+            if progress.sweep + progress.detours >= plan.warmup + plan.sweeps:
                 return draws, replace(run, stopped="budget")
+            self.progress = progress.boosted_if_slow(self.problem, draws.dimension)
         if finished:
             return progress.result(self.problem, "draws")
         if out_of_time and progress.kept >= FEWEST_KEPT:

@@ -9,18 +9,18 @@ from jlsm.sampler.state.layout import Layout
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem
 
-DIMENSION, SWEEP, LOWEST, HIGHEST = range(4)
+DIMENSION, SWEEP, LOWEST, HIGHEST, DETOURS = range(5)
 TIES, ANSWERS = range(2)
-STEP_SIZE, PATH_LENGTH = range(2)
+STEP_SIZE, PATH_LENGTH, BOOST_HEIGHT, BOOST_EDGE = range(4)
 
 
 class State(NamedTuple):
     """``values`` follows the ``Layout``, and has room for more factors than are alive.
 
-    ``counters`` has the dimension, the sweeps done, and the extremes that the dimension reached.
-    ``log_likelihood`` is that of the ties and of the answers. Warm-up learns the rest: the
-    ``tuning`` of Hamiltonian steps, the ``mass`` of each entry before the factors, and a ``gain``
-    on the mass of each column of the factors.
+    ``counters`` has the dimension, the sweeps done, the extremes that the dimension reached, and
+    the detours. ``log_likelihood`` is that of the ties and of the answers. The rest is learned:
+    the ``tuning`` of Hamiltonian steps and of the boost, the ``mass`` of each entry before the
+    factors, and a ``gain`` on the mass of each column of the factors.
     """
 
     values: np.ndarray
@@ -45,9 +45,9 @@ def blank_state(problem: Problem, dimension: int) -> State:
     length = layout.length(dimension)
     return State(
         np.pad(problem.guess, (0, length - len(problem.guess))),
-        counters=np.array([dimension, 0, dimension, dimension], np.int64),
+        counters=np.array([dimension, 0, dimension, dimension, 0], np.int64),
         log_likelihood=np.full(2, np.nan),
-        tuning=np.array([0.5 * length**-0.25, 1.5]),
+        tuning=np.array([0.5 * length**-0.25, 1.5, 0.0, 0.0]),
         mass=problem.information.copy(),
         gain=np.ones(layout.stride),
     )

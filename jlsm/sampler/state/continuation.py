@@ -13,9 +13,9 @@ from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem
 
 _NUMBERS = {
-    "counters": ("dimension", "sweep", "lowest_dimension", "highest_dimension"),
+    "counters": ("dimension", "sweep", "lowest_dimension", "highest_dimension", "detours"),
     "log_likelihood": ("tie_log_likelihood", "answer_log_likelihood"),
-    "tuning": ("step_size", "path_length"),
+    "tuning": ("step_size", "path_length", "boost_height", "boost_edge"),
 }
 
 

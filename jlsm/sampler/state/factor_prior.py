@@ -32,7 +32,8 @@ class FactorPrior(NamedTuple):
     """``tie`` describes a factor's position variance, and ``item`` that × its loading variance.
 
     Where the first is not learned it is 1. Where the second is not, the loading variance is
-    ``loading_variance``.
+    ``loading_variance``. ``loading_degrees`` are 0 for normal loadings, and ``fading`` is 0
+    outside warm-up.
     """
 
     tie: Strength
@@ -40,7 +41,16 @@ class FactorPrior(NamedTuple):
     loading_variance: float
     spike_variance: float
     log_dimension: np.ndarray
+    loading_degrees: float
     fading: float = 0.0
+
+
+@inlined
+def size_squared(prior: FactorPrior, variance: float, strength: float) -> float:
+    """The sum of squares of a factor's learned strengths, each over what the data can detect."""
+    in_ties = variance / prior.tie.detectable * prior.tie.learned
+    in_items = strength / prior.item.detectable * prior.item.learned
+    return in_ties * in_ties + in_items * in_items
 
 
 @inlined
@@ -83,4 +93,5 @@ def factor_prior(
         float(priors.loading_variance or 1.0),
         float(priors.spike_variance),
         log_dimension_prior(first_stick, priors.later_sticks),
+        float(priors.loading_degrees or 0),
     )

@@ -22,8 +22,10 @@ from itertools import accumulate
 from types import SimpleNamespace
 from typing import NamedTuple
 
+import numpy as np
+
 from jlsm.numerics.compiling import inlined
-from jlsm.numerics.lanes import LANES, padded
+from jlsm.numerics.lanes import LANES, Lanes, cast, load, padded
 
 SOCIALITY_MEAN = 0
 # Three entries: the sender's, the receiver's, and the one between them.
@@ -46,7 +48,8 @@ class Layout(NamedTuple):
     """The model's counts, and then the places that ``of`` works out from them.
 
     ``open_predictors`` are those that may load on factors. Factors have ``couplings`` to the
-    traits only if there are ties, as items alone could not tell them from loadings.
+    traits only if there are ties, as items alone could not tell them from loadings. There are
+    ``item_scales`` for all predictors, or for none.
     """
 
     nodes: int
@@ -62,6 +65,7 @@ class Layout(NamedTuple):
     couplings: int
     open_predictors: int
     groups: int
+    item_scales: int
     own: int
     similarity: int
     popularity: int
@@ -71,6 +75,7 @@ class Layout(NamedTuple):
     between_precision: int
     size_effect: int
     coupling_share: int
+    item_precision: int
     head: int
     first_predictor: int
     first_coupling: int
@@ -94,6 +99,7 @@ class Layout(NamedTuple):
             "between_precision": count.traits**2 * bool(count.groups),
             "size_effect": bool(count.groups),
             "coupling_share": bool(count.groups),
+            "item_precision": padded(count.item_scales),
         }
         *starts, end = accumulate(head.values(), initial=TIE_EFFECTS + count.terms)
         first_predictor = node_width(count.nodes, bool(count.groups))
@@ -144,3 +150,14 @@ def trait_start(layout: Layout, trait: int) -> int:
 def factor_start(layout: Layout, factor: int) -> int:
     """Where a factor's row starts, which is also where the factors before it end."""
     return layout.head + (layout.first_factor + factor) * layout.stride
+
+
+@inlined
+def item_precision(layout: Layout, values: np.ndarray, predictor: int) -> float:
+    """What multiplies the prior precision of a predictor's loadings on the factors."""
+    return values[layout.item_precision + predictor] if layout.item_scales else 1.0
+
+
+@inlined
+def item_precisions(layout: Layout, values: np.ndarray, first: int) -> Lanes:
+    return load(values, layout.item_precision + first) if layout.item_scales else cast(1.0, values)

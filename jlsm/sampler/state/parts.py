@@ -46,6 +46,7 @@ class Parts:
         self.offset = nodes[..., layout.offset_row : layout.offset_row + layout.offsets, :]
         self.position = factors[..., layout.columns["node"]]
         self.loading = factors[..., layout.columns["predictor"]]
+        self.item_precision = values[..., layout.item_precision :][..., : layout.item_scales]
         self.position_variance = factors[..., POSITION_VARIANCE]
         self.loading_variance = factors[..., LOADING_VARIANCE]
 
@@ -81,3 +82,5 @@ class Parts:
         ):
             side[:] = rng.normal(0, np.sqrt(variance)[..., None], side.shape)
         self.loading *= is_open
+        if self.item_precision.size:
+            self.loading /= np.sqrt(self.item_precision[..., None, :])

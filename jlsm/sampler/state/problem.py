@@ -116,6 +116,7 @@ def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np
     guess.sociality_precision[: layout.roles] = 1 / variance
     if priors.sociality_variance is None:
         guess.sociality_mean[:] = np.median(logit(density)) / 2
+        information.sociality_mean[:] = layout.roles * layout.nodes / variance
         precision.sociality_mean[:] = 1 / priors.intercept_variance
     precision.tie_effect[:] = 1 / priors.effect_variance
     information.tie_effect[:] = node_information.sum() / 4 + precision.tie_effect
@@ -141,6 +142,7 @@ def _guess_items(
         if not FAMILIES[item.family].has_intercept_prior:
             precision.intercept[predictors] = 1 / priors.intercept_variance
         squares[predictors] = count * start.information**2
+    guess.item_precision[:] = 1
     information.covariate_effect[:] = information.intercept
     precision.covariate_effect[:] = 1 / priors.effect_variance
     return squares
@@ -192,6 +194,7 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         couplings=len(dataset.traits) * (network is not None),
         open_predictors=int(traits.is_open.sum()),
         groups=len(dataset.groups.labels) if dataset.groups else 0,
+        item_scales=int(items.predictor[-1]) * bool(priors.loading_degrees),
     )
     vectors = np.zeros((3, layout.length(-layout.spikes)))
     guess, information, precision = vectors

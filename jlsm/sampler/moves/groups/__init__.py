@@ -1,0 +1,1 @@
+"""Moves that only a model with groups makes."""
