@@ -23,6 +23,8 @@ from jlsm.sampler.run.runner import FEWEST_KEPT, Runner
 from jlsm.sampler.state.problem import Problem
 
 MOST_DIMENSIONS = 200
+# Chains that are still apart after this share of the budget could not converge within it.
+_SHARE_BEFORE_PARTING = 0.1
 
 
 class ConvergenceWarning(UserWarning):
@@ -114,12 +116,22 @@ def run_chains(
     if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
 
-    def is_enough(draws: Draws, run: Run) -> bool:
-        # K and the log-likelihood, which need no data, are the cheapest and most often fall short.
-        stages = (replace(dataset, items=(), network=None, traits=()), dataset)
-        return not any(assess(one, problem.specification, draws, run).needs_draws for one in stages)
+    # A run that the user extended gets its whole budget.
+    extending = progress.plan.sweeps != budget(problem, progress.plan.network_update)
 
-    runner = Runner(problem, progress, is_enough, checkpoint.write if checkpoint else None)
+    def judge(draws: Draws, run: Run) -> str | None:
+        may_part = problem.specification.dimension and not extending
+        may_part = may_part and run.sweeps > _SHARE_BEFORE_PARTING * progress.plan.sweeps
+        # K and the log-likelihood, which need no data, are the cheapest and most often fall short.
+        cheap = replace(dataset, items=(), network=None, traits=())
+        if not may_part and assess(cheap, problem.specification, draws, run).needs_draws:
+            return None
+        verdict = assess(dataset, problem.specification, draws, run)
+        if not verdict.needs_draws:
+            return "converged"
+        return "modes" if may_part and verdict.apart else None
+
+    runner = Runner(problem, progress, judge, checkpoint.write if checkpoint else None)
     owner.partial_fit = None
     try:
         fit = make_fit(*runner.run(n_jobs, max_time, shown))
@@ -129,7 +141,7 @@ def run_chains(
             interrupt.add_note("The draws so far are in .partial_fit; its extend() goes on.")
         raise
     if not fit.converged:
-        advice = ["fit.extend() samples on."] * fit.verdict.needs_draws
+        advice = ["fit.extend() samples on."] * (fit.verdict.needs_draws and not fit.verdict.apart)
         message = " ".join(["The chains have not converged.", *fit.verdict.problems, *advice])
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return fit

@@ -93,9 +93,10 @@ class Run:
 
     ``statistics`` maps the names of the export's ``sample_stats`` to (chain, draw) arrays.
     ``dimensions_reached`` are the extremes, warm-up included. ``stopped`` is "converged",
-    "draws", "budget", "max_time" or "interrupted". ``warmup`` and ``sweeps`` count one chain's
-    sweeps, and one in ``thinning`` of the latter was kept. ``continuation`` holds the arrays that
-    the sampler needs to go on, by the names of ``sampler.state.continuation``.
+    "draws", "budget", "modes", "max_time" or "interrupted". ``warmup`` and ``sweeps`` count one
+    chain's sweeps without its detours, and one in ``thinning`` of the latter was kept.
+    ``continuation`` holds the arrays that the sampler needs to go on, by the names of
+    ``sampler.state.continuation``.
     """
 
     statistics: dict[str, np.ndarray]

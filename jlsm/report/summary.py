@@ -21,6 +21,7 @@ DIMENSION, FACTORS = "Dimension", "Factors"
 MOST_ANALYSED_ITEMS = 300
 _STOPPED = {
     "budget": "Sampling stopped at its budget.",
+    "modes": "Sampling stopped early, as the chains could not have met within its budget.",
     "max_time": "Sampling stopped at max_time.",
     "interrupted": "Sampling was interrupted.",
 }

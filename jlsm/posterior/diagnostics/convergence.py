@@ -16,13 +16,16 @@ LARGEST_R_HAT, SMALLEST_ESS, LARGEST_DIMENSION_ERROR = 1.01, 400, 0.02
 # A dimension this certain moves too seldom for an R-hat, so its Monte Carlo error stands alone.
 _CERTAIN = 0.95
 _DIVERGENT_SHARE = 0.02
+# Such an R-hat, after so many sweeps, means that chains seldom or never meet.
+_APART_R_HAT, _APART_SWEEPS = 1.3, 3000
 
 
 @dataclass(frozen=True)
 class Verdict:
     """``problems`` say what is unsettled, and ``needs_draws`` whether more draws could mend it.
 
-    ``judged`` is the ``table`` without a dimension that is exempt.
+    ``judged`` is the ``table`` without a dimension that is exempt. Chains of a fixed dimension are
+    ``apart`` if they stay in different modes.
     """
 
     table: pd.DataFrame
@@ -30,6 +33,7 @@ class Verdict:
     dimension_error: pd.Series
     problems: tuple[str, ...]
     needs_draws: bool
+    apart: bool
 
     @property
     def converged(self) -> bool:
@@ -49,6 +53,15 @@ def _mixing_problems(table: pd.DataFrame) -> list[str]:
             f"is {table.ess_bulk.min():.0f}, for {table.ess_bulk.idxmin()}."
         )
     return problems
+
+
+def _different_solutions(dimension: int, table: pd.DataFrame) -> str:
+    return (
+        f"At dimension={dimension} the chains hold different solutions, and stay in them: they "
+        f"part on {(table.r_hat > _APART_R_HAT).sum()} of {len(table)} quantities. Results mix "
+        "these solutions by their number of chains, not by their probability. The data probably "
+        "hold more factors, so raise the dimension or infer it."
+    )
 
 
 def _lasting_problems(draws: Draws, run: Run, inferred: bool) -> list[str]:
@@ -93,5 +106,8 @@ def assess(dataset: Dataset, specification: Specification, draws: Draws, run: Ru
         )
     if table.ess_bulk.isna().all():
         problems.append("No chain has moved.")
+    is_long = bool(specification.dimension) and run.sweeps >= _APART_SWEEPS
+    if apart := is_long and bool(table.r_hat.max() > _APART_R_HAT):
+        problems.insert(0, _different_solutions(draws.dimension.flat[0], table))
     lost, lasting = lost_traits(dataset, draws, inferred), _lasting_problems(draws, run, inferred)
-    return Verdict(table, judged, error, (*lost, *problems, *lasting), bool(problems))
+    return Verdict(table, judged, error, (*lost, *problems, *lasting), bool(problems), apart)

@@ -14,29 +14,42 @@ import math
 import numpy as np
 
 from jlsm.numerics.compiling import inlined, kernel
-from jlsm.sampler.state.chain_state import BOOST_EDGE, BOOST_HEIGHT, DETOURS, SWEEP, State
+from jlsm.sampler.state.chain_state import (
+    BOOST_EDGE,
+    BOOST_HEIGHT,
+    DETOURS,
+    PATH_LENGTH,
+    STEP_SIZE,
+    SWEEP,
+    State,
+)
 from jlsm.sampler.state.factor_prior import FactorPrior, size_squared
 from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
 LEARNING, MOST_DETOURS, SPARE_DETOURS = 1000, 10, 5000
-_COUNTED_SHARE = 0.33
-_FIRST_EDGE, _WIDEST_EDGE, _RETREAT = 2.7, 6.0, 0.998
-# The boost leaves this much of the prior's step from K to K + 1.
-_STEP_LEFT = 1.0
+_COUNTED_SHARE = 0.3
+_FIRST_EDGE, _WIDEST_EDGE, _RETREAT = 3.0, 6.0, 0.998
+# The height makes up for this much of the log prior's fall from K to K + 1.
+_SHARE_OF_PRIOR = 0.6
+_LONGER_STEP, _SHORTER_PATH = 1.15, 0.6
 # K is slow if its autocorrelation over this many sweeps is above a half.
 _LAG = 25
 _LEAST_VARIANCE = 0.04
 
 
-def helpful_boost(prior: FactorPrior, dimension: np.ndarray, thinning: int) -> tuple[float, float]:
-    """A height and a first edge, from K's (chain, draw) so far. Zeros if K is sure or quick."""
+def is_slow(dimension: np.ndarray, thinning: int) -> bool:
+    """Whether these (chain, draw) values of K are in doubt, and seldom change."""
     lag, variance = min(-(-_LAG // thinning), dimension.shape[1] - 1), dimension.var()
     moved = np.mean((dimension[:, lag:] - dimension[:, :-lag]) ** 2)
-    if variance < _LEAST_VARIANCE or moved > variance:
-        return 0.0, 0.0
-    step = -np.diff(prior.log_dimension)[round(dimension.mean())]
-    return max(step - _STEP_LEFT, 0.0), _FIRST_EDGE
+    return bool(variance > max(moved, _LEAST_VARIANCE))
+
+
+def with_boost(prior: FactorPrior, state: State, dimension: int) -> State:
+    """Its paths are shorter too: they now serve the strengths, which need only a quarter turn."""
+    step, path = state.tuning[[STEP_SIZE, PATH_LENGTH]] * (_LONGER_STEP, _SHORTER_PATH)
+    height = -_SHARE_OF_PRIOR * np.diff(prior.log_dimension)[dimension]
+    return state._replace(tuning=np.array([step, path, height, _FIRST_EDGE]))
 
 
 @inlined

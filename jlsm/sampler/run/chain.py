@@ -52,15 +52,17 @@ def advance(
         learned: list[Learned] = []
         with with_crew(target, make_workspace(target, capacity), threads) as work:
             fixed = (target, state, work, prepare(target, state, work, schedule), rng)
-            stored = 0 if gibbs else run_sweeps(*fixed, end, thinning, draws, statistics)
-            while gibbs and state.counters[SWEEP] < end and state.counters[DIMENSION] <= roomy:
-                factors = layout.spikes + state.counters[DIMENSION]
-                drawn = gibbs.update(state.values, factors, work.for_value.answers, rng)
-                state.log_likelihood[:] = np.nan
+            stored = 0
+            while state.counters[SWEEP] < end and state.counters[DIMENSION] <= roomy:
                 rest = (thinning, draws[stored:], statistics[stored:])
-                kept = run_sweeps(*fixed, state.counters[SWEEP] + 1, *rest)
-                learned += [drawn] * kept
-                stored += kept
+                if gibbs:
+                    factors = layout.spikes + state.counters[DIMENSION]
+                    drawn = gibbs.update(state.values, factors, work.for_value.answers, rng)
+                    state.log_likelihood[:] = np.nan
+                    learned += [drawn] * run_sweeps(*fixed, state.counters[SWEEP] + 1, *rest)
+                    stored = len(learned)
+                else:
+                    stored += run_sweeps(*fixed, end, *rest)
         if stored:
             unpacked = unpack(problem, draws[:stored], statistics[:stored, 0].astype(int))
             sweeps = schedule.warmup + thinning * (before + 1 + np.arange(stored))

@@ -1,13 +1,12 @@
 """A run between two rounds: all that is needed to report it, to save it or to go on."""
 
 import json
-from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
 from jlsm.core.draws import Draws, Run
-from jlsm.sampler.moves.boost import helpful_boost
+from jlsm.sampler.moves.boost import is_slow, with_boost
 from jlsm.sampler.moves.schedule import is_large
 from jlsm.sampler.run.chain import Chain
 from jlsm.sampler.run.plan import Plan, draws_that_fit
@@ -67,13 +66,11 @@ class Progress:
         """With a boost of weak factors from here on, if these draws of K call for one."""
         target = problem.target
         barred = is_large(target) or target.layout.spikes or self.plan.network_update == "gibbs"
-        if barred or self.chains[0].state.tuning[BOOST_HEIGHT]:
+        boosted = self.chains[0].state.tuning[BOOST_HEIGHT]
+        if barred or boosted or not is_slow(dimension, self.thinning):
             return self
-        chains = deepcopy(self.chains)
-        for chain in chains:
-            chain.state.tuning[BOOST_HEIGHT:] = helpful_boost(
-                target.factors, dimension, self.thinning
-            )
+        usual = round(dimension.mean())
+        chains = tuple(Chain(with_boost(target.factors, s, usual), rng) for s, rng in self.chains)
         return replace(self, chains=chains)
 
     def thinned_for(self, sweep: int) -> "Progress":

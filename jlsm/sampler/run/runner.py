@@ -18,12 +18,15 @@ from jlsm.core.draws import Draws, Run
 from jlsm.sampler.gibbs.update import Gibbs
 from jlsm.sampler.moves.schedule import default_schedule
 from jlsm.sampler.run.chain import advance
+from jlsm.sampler.run.mode_search import search_modes, search_sweep
 from jlsm.sampler.run.plan import next_check, require_gibbs_room
 from jlsm.sampler.run.progress import Progress
 from jlsm.sampler.state.chain_state import DIMENSION
 from jlsm.sampler.state.problem import Problem
 
 ROUND_SECONDS = 0.5
+# Detours come in runs, so in shorter rounds most cores would wait for one chain.
+_ROUND_WITH_DETOURS = 500
 # R-hat needs this many draws of a chain.
 FEWEST_KEPT = 4
 
@@ -51,18 +54,19 @@ def _bar(total: int, initial: int, shown: bool) -> Any:
 class Runner:
     """``progress`` is replaced whole after each round, so an interrupt finds it consistent.
 
-    ``keep`` is offered it after each round, and told when that is the last.
+    At each check, ``judge`` may give a reason to stop. ``keep`` is offered the progress after each
+    round, and told when that is the last.
     """
 
     def __init__(
         self,
         problem: Problem,
         progress: Progress,
-        is_settled: Callable[[Draws, Run], bool],
+        judge: Callable[[Draws, Run], str | None],
         keep: Callable[[Progress, bool], None] | None = None,
     ) -> None:
         self.problem, self.progress = problem, progress
-        self.is_settled, self.keep = is_settled, keep
+        self.judge, self.keep = judge, keep
         self.gibbs: Gibbs | None = None
 
     def run(self, n_jobs: int | None, max_time: float | None, shown: bool) -> tuple[Draws, Run]:
@@ -97,7 +101,7 @@ class Runner:
             elapsed = time.monotonic() - began if began else 0.0
             result = self._reason_to_stop(elapsed > max_time)
             if result:
-                bar.total = sweep
+                bar.total = bar.n
                 bar.set_description("Converged" if result[1].stopped == "converged" else "Stopped")
                 return result
             if sweep < plan.warmup and elapsed > max_time / 2:
@@ -105,16 +109,33 @@ class Runner:
             if sweep == plan.warmup and plan.automatic:
                 plan = replace(plan, most_draws=self.progress.room_for_draws(self.problem))
             self.progress = replace(self.progress, plan=plan)
-            check = next_check(plan, sweep)
-            until = min(sweep + size, check)
+            check, search = next_check(plan, sweep), search_sweep(self.problem, plan)
+            if sweep == search:
+                self._search(parallel, max_time / 2 - elapsed)
+                continue
+            until = min(sweep + size, search if search and sweep < search else check)
             seconds = self._round(parallel, threads, until, check, timed=began is not None)
             size = max(1, min(8 * size, int((until - sweep) * ROUND_SECONDS / seconds)))
+            if self.progress.detours:
+                size = max(size, _ROUND_WITH_DETOURS)
             # The first round's time went into compiling.
             began = began or time.monotonic()
             dimensions = (str(chain.state.counters[DIMENSION]) for chain in self.progress.chains)
             bar.set_description("Warming up" if until < plan.warmup else "Sampling", refresh=False)
             bar.set_postfix_str("K = " + " ".join(dimensions), refresh=False)
-            bar.update(until - sweep)
+            bar.update(min(until + self.progress.detours, bar.total) - bar.n)
+
+    def _search(self, parallel: joblib.Parallel, seconds_left: float) -> None:
+        progress, began = self.progress, time.monotonic()
+        schedule = default_schedule(self.problem, "hmc", progress.plan.warmup)
+
+        def has_time() -> bool:
+            # A round takes about as long as all before it.
+            return 2 * (time.monotonic() - began) < seconds_left
+
+        chains = search_modes(self.problem, schedule, progress.chains, parallel, has_time)
+        seconds = (progress.seconds[0] + time.monotonic() - began, progress.seconds[1])
+        self.progress = replace(progress, chains=chains, seconds=seconds)
 
     def _round(
         self, parallel: joblib.Parallel, threads: int, until: int, check: int, timed: bool
@@ -149,8 +170,8 @@ class Runner:
         finished = progress.sweep >= plan.warmup + plan.sweeps
         if at_check and plan.automatic:
             draws, run = progress.result(self.problem, "converged")
-            if self.is_settled(draws, run):
-                return draws, run
+            if stopped := self.judge(draws, run):
+                return draws, replace(run, stopped=stopped)
             if progress.sweep + progress.detours >= plan.warmup + plan.sweeps:
                 return draws, replace(run, stopped="budget")
             self.progress = progress.boosted_if_slow(self.problem, draws.dimension)
