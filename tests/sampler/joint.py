@@ -230,6 +230,7 @@ def z_scores(
     sweep = prepare(problem.target, blank, work, schedule)
     ends = np.zeros((replicates, layout.length(CAPACITY)), np.float32)
     rows, records = np.zeros((replicates, len(STATISTICS))), []
+    detours = 0
     for index, vector in enumerate(vectors):
         state = with_capacity(layout, blank, CAPACITY)
         state.values[: len(vector)], state.counters[DIMENSION] = vector, dimensions[index]
@@ -241,6 +242,8 @@ def z_scores(
             arguments = (sweeps, sweeps, ends[index:], rows[index:])
             while not run_sweeps(case.target, state, work, sweep, rng, *arguments):
                 assert state.counters[DIMENSION] + schedule.jumps <= CAPACITY
+            detours += state.counters[DETOURS] - LEARNING
+    assert (detours > replicates) == (boost[0] > 0)
     after = (
         gather([records]).at(0).draws if gibbs else unpack(problem, ends, rows[:, 0].astype(int))
     )

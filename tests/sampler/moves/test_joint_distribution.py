@@ -16,6 +16,7 @@ PAPER_FORM = replace(
 )
 WITH_TRAITS = ("traits", "directed traits", "named items", "traits alone")
 WITH_GROUPS = ("groups", "groups with traits", "directed groups", "groups without ties")
+SCALED_ITEMS = replace(MILD, loading_degrees=3)
 WISHART = replace(MILD, factors="normal-wishart")
 
 
@@ -85,6 +86,9 @@ SINGLE_MOVES = [
     ("rescalings", "groups", MILD, "position squares"),
     ("jumps", "groups with traits", MILD, "dimension"),
     ("jumps", "groups", PAPER_FORM, "dimension"),
+    ("strengths", "joint", SCALED_ITEMS, "loading_covariance sum"),
+    ("rotations", "joint", SCALED_ITEMS, "standardised position"),
+    ("jumps", "two lanes", SCALED_ITEMS, "dimension"),
     ("sharpenings", "covariates", MILD, "position squares"),
     ("sharpenings", "directed groups", MILD, "position squares"),
     ("sharpenings", "groups with named items", MILD, "position squares"),
@@ -102,6 +106,30 @@ def test_the_share_of_the_couplings_variance():
     schedule = Schedule(group_priors=1.0, hamiltonian=1.0)
     scores = z_scores(DESIGNS["groups with named items"](), schedule, dimension=2, sweeps=40)
     assert_unchanged(scores, "couplings")
+
+
+@pytest.mark.parametrize("design", ["items", "traits"])
+def test_the_items_own_scales(design):
+    # Draws show them only through the loadings that follow.
+    schedule = Schedule(item_scales=1.0, hamiltonian=1.0)
+    scores = z_scores(DESIGNS[design](), schedule, SCALED_ITEMS, dimension=2, sweeps=30)
+    assert_unchanged(scores, "standardised loading")
+
+
+@pytest.mark.parametrize(
+    ("move", "design", "moved"),
+    [
+        ("strengths", "joint", "position_covariance sum"),
+        ("strengths", "items", "loading_covariance sum"),
+        ("rescalings", "joint", "position squares"),
+        ("sharpenings", "network", "position squares"),
+        ("jumps", "joint", "dimension"),
+        ("jumps", "items", "dimension"),
+    ],
+)
+def test_single_move_with_detours(move, design, moved):
+    scores = z_scores(DESIGNS[design](), Schedule(**{move: 1.0}), sweeps=30, boost=(1.2, 2.0))
+    assert_unchanged(scores, moved)
 
 
 def whole_sweep(design, update, priors=MILD, dimension=None, **options):
@@ -133,6 +161,11 @@ def whole_sweep(design, update, priors=MILD, dimension=None, **options):
 )
 def test_default_sweep(design, priors, sparse_answers):
     assert_unchanged(whole_sweep(design, "hmc", priors, sparse_answers=sparse_answers), "dimension")
+
+
+@pytest.mark.parametrize(("design", "priors"), [("joint", MILD), ("groups", SCALED_ITEMS)])
+def test_default_sweep_with_detours(design, priors):
+    assert_unchanged(whole_sweep(design, "hmc", priors, boost=(0.8, 2.0)), "dimension")
 
 
 @pytest.mark.parametrize(
@@ -171,6 +204,12 @@ def test_gibbs_sweep(design, priors, dimension, sparse_answers):
 def test_a_slightly_wrong_prior_is_caught(move, design, wrong):
     sampled = replace(MILD, **wrong)
     scores = z_scores(DESIGNS[design](), Schedule(**{move: 1.0}), sampled_priors=sampled, sweeps=40)
+    assert scores.abs().max() > LIMIT
+
+
+def test_wrong_degrees_of_the_loadings_are_caught():
+    schedule, wrong = Schedule(item_scales=1.0, hamiltonian=1.0), replace(MILD, loading_degrees=5)
+    scores = z_scores(DESIGNS["items"](), schedule, SCALED_ITEMS, 2, sampled_priors=wrong)
     assert scores.abs().max() > LIMIT
 
 
