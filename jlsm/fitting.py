@@ -14,17 +14,15 @@ from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.io.checkpoint import Checkpoint
-from jlsm.posterior.diagnostics.convergence import assess
+from jlsm.posterior.diagnostics.stopping import reason_to_stop
 from jlsm.sampler.gibbs.update import refuse_unless_conjugate
-from jlsm.sampler.run.plan import START_DIMENSIONS, budget, make_plan, require_room
+from jlsm.sampler.run.plan import START_DIMENSIONS, budget, make_plan, overtime, require_room
 from jlsm.sampler.run.progress import Progress
 from jlsm.sampler.run.record import Record
 from jlsm.sampler.run.runner import FEWEST_KEPT, Runner
 from jlsm.sampler.state.problem import Problem
 
 MOST_DIMENSIONS = 200
-# Chains that are still apart after this share of the budget could not converge within it.
-_SHARE_BEFORE_PARTING = 0.1
 
 
 class ConvergenceWarning(UserWarning):
@@ -116,20 +114,13 @@ def run_chains(
     if max_time is not None and not (isinstance(max_time, Real) and max_time > 0):
         raise ValueError(f"max_time must be a positive number of seconds, not {max_time!r}.")
 
-    # A run that the user extended gets its whole budget.
-    extending = progress.plan.sweeps != budget(problem, progress.plan.network_update)
+    update, allowed = progress.plan.network_update, progress.plan.sweeps
+    limit, is_extension = 1 + overtime(problem, update) / allowed, allowed > budget(problem, update)
 
-    def judge(draws: Draws, run: Run) -> str | None:
-        may_part = problem.specification.dimension and not extending
-        may_part = may_part and run.sweeps > _SHARE_BEFORE_PARTING * progress.plan.sweeps
-        # K and the log-likelihood, which need no data, are the cheapest and most often fall short.
-        cheap = replace(dataset, items=(), network=None, traits=())
-        if not may_part and assess(cheap, problem.specification, draws, run).needs_draws:
-            return None
-        verdict = assess(dataset, problem.specification, draws, run)
-        if not verdict.needs_draws:
-            return "converged"
-        return "modes" if may_part and verdict.apart else None
+    def judge(draws: Draws, run: Run, spent: float) -> str | None:
+        return reason_to_stop(
+            dataset, problem.specification, draws, run, spent, limit, is_extension
+        )
 
     runner = Runner(problem, progress, judge, checkpoint.write if checkpoint else None)
     owner.partial_fit = None

@@ -1,9 +1,12 @@
 """How kernels are compiled."""
 
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from jlsm.numerics.cache import Cache
 
@@ -29,11 +32,33 @@ def addressable(function: Callable[..., Any]) -> Any:
     return _cached(function, **_OPTIONS | wrappers, _nrt=False)
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+class _LinkedOnly(JITCodeLibrary):
+    """Code that is only ever a part of its callers, so needs no machine code of its own.
+
+    numba would optimise and assemble it once for itself, and again for each caller above it.
+    """
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Linking(Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _LinkedOnly(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile a function that only kernels call. It cannot allocate, so counts no references."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+    options |= {"no_cpython_wrapper": True, "_nrt": False, "pipeline_class": _Linking}
+    return numba.njit(**_OPTIONS, **options)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Compile a small kernel that melts into its callers."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, **_OPTIONS)(function)
+    return kernel(function, forceinline=True)

@@ -9,7 +9,7 @@ from jlsm.sampler.state.problem import Problem
 START_DIMENSIONS = (0, 15, 4, 9)
 # The automatic budget is this many visits to a pair or an answer for each chain, within limits.
 BUDGET_VISITS, FEWEST_SWEEPS, MOST_SWEEPS = 5e9, 1000, 500_000
-GIBBS_COST = 10
+GIBBS_COST, OVERTIME = 10, 7
 SHORTEST_WARMUP, LONGEST_WARMUP = 300, 2000
 # Traits start from their items, and more births are tried beside them.
 WARMUP_WITH_TRAITS = 900
@@ -39,13 +39,21 @@ class Plan:
     most_draws: int
 
 
-def budget(problem: Problem, network_update: str) -> int:
-    layout = problem.target.layout
-    pairs = layout.roles * problem.target.pairs.size
+def _affordable_sweeps(problem: Problem, network_update: str) -> int:
+    pairs = problem.target.layout.roles * problem.target.pairs.size
     visits = (pairs + problem.target.items.node_start[-1] + 2000) * (
         GIBBS_COST if network_update == "gibbs" else 1
     )
-    return int(min(max(round(BUDGET_VISITS / visits, -2), FEWEST_SWEEPS), MOST_SWEEPS))
+    return int(min(round(BUDGET_VISITS / visits, -2), MOST_SWEEPS))
+
+
+def budget(problem: Problem, network_update: str) -> int:
+    return max(_affordable_sweeps(problem, network_update), FEWEST_SWEEPS)
+
+
+def overtime(problem: Problem, network_update: str) -> int:
+    """The sweeps beyond its budget that a run may take, while it looks set to converge in them."""
+    return OVERTIME * _affordable_sweeps(problem, network_update)
 
 
 def draw_bytes(problem: Problem, chains: int, likely_dimension: int = 10) -> int:
@@ -114,4 +122,5 @@ def next_check(plan: Plan, sweep: int) -> int:
     check = min(_FIRST_CHECK, plan.most_draws) if plan.automatic else plan.sweeps
     while plan.warmup + check <= sweep:
         check = int(check * (_EARLY_GROWTH if check < _LATE_FROM else _LATE_GROWTH)) + 1
-    return plan.warmup + min(check, plan.sweeps)
+    in_overtime = sweep >= plan.warmup + plan.sweeps and plan.automatic
+    return plan.warmup + (check if in_overtime else min(check, plan.sweeps))

@@ -54,15 +54,15 @@ def _bar(total: int, initial: int, shown: bool) -> Any:
 class Runner:
     """``progress`` is replaced whole after each round, so an interrupt finds it consistent.
 
-    At each check, ``judge`` may give a reason to stop. ``keep`` is offered the progress after each
-    round, and told when that is the last.
+    At each check ``judge`` is told the share of the budget spent, and may give a reason to stop.
+    ``keep`` is offered the progress after each round, and told when that is the last.
     """
 
     def __init__(
         self,
         problem: Problem,
         progress: Progress,
-        judge: Callable[[Draws, Run], str | None],
+        judge: Callable[[Draws, Run, float], str | None],
         keep: Callable[[Progress, bool], None] | None = None,
     ) -> None:
         self.problem, self.progress = problem, progress
@@ -123,7 +123,9 @@ class Runner:
             dimensions = (str(chain.state.counters[DIMENSION]) for chain in self.progress.chains)
             bar.set_description("Warming up" if until < plan.warmup else "Sampling", refresh=False)
             bar.set_postfix_str("K = " + " ".join(dimensions), refresh=False)
-            bar.update(min(until + self.progress.detours, bar.total) - bar.n)
+            made = until + self.progress.detours
+            bar.total = max(bar.total, made)
+            bar.update(made - bar.n)
 
     def _search(self, parallel: joblib.Parallel, seconds_left: float) -> None:
         progress, began = self.progress, time.monotonic()
@@ -167,15 +169,13 @@ class Runner:
         at_check = (
             progress.sweep > plan.warmup and next_check(plan, progress.sweep - 1) == progress.sweep
         )
-        finished = progress.sweep >= plan.warmup + plan.sweeps
         if at_check and plan.automatic:
             draws, run = progress.result(self.problem, "converged")
-            if stopped := self.judge(draws, run):
+            spent = (progress.sweep - plan.warmup + progress.detours) / plan.sweeps
+            if stopped := self.judge(draws, run, spent):
                 return draws, replace(run, stopped=stopped)
-            if progress.sweep + progress.detours >= plan.warmup + plan.sweeps:
-                return draws, replace(run, stopped="budget")
             self.progress = progress.boosted_if_slow(self.problem, draws.dimension)
-        if finished:
+        if progress.sweep >= plan.warmup + plan.sweeps and not plan.automatic:
             return progress.result(self.problem, "draws")
         if out_of_time and progress.kept >= FEWEST_KEPT:
             return progress.result(self.problem, "max_time")
