@@ -14,20 +14,14 @@ from joblib import delayed
 
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.run.chain import Chain, advance
-from jlsm.sampler.run.mode_mass import LogMass, log_mass, sweeping
+from jlsm.sampler.run.mode_mass import Mode, watch
 from jlsm.sampler.run.plan import SHORTEST_WARMUP, Plan, budget
 from jlsm.sampler.state.chain_state import DIMENSION, SWEEP, first_state, with_capacity
 from jlsm.sampler.state.parts import Parts, rows_of
 from jlsm.sampler.state.problem import Problem
 
 _SPARE_FACTORS, _GROWING, _SETTLING = 3, 80, 40
-_WATCHED_SWEEPS, _WATCHED_EVERY, _WATCHED_COLUMNS = 150, 3, 100
-# Chains disagree if their means of some product spread by this many of their own deviations.
-_APART = 2.0
-# Each round weighs the modes more slowly, and so tells closer ones apart.
-_BLOCK_SWEEPS = (12, 25, 50)
-# A mode is left if its log mass is surely this far behind. The search ends if all seem this near.
-_NEGLIGIBLE, _NEAR = 4.0, 10.0
+_ROUNDS = 4
 _LEAST_BUDGET = 10_000
 
 
@@ -69,26 +63,9 @@ def _explored(problem: Problem, schedule: Schedule, chain: Chain) -> Chain:
 
 def _watched(
     problem: Problem, schedule: Schedule, chain: Chain, explores: bool
-) -> tuple[Chain, np.ndarray, np.ndarray]:
-    """The chain after a while, and the means and variances of what factors add to predictors."""
+) -> tuple[Chain, Mode]:
     chain = _explored(problem, schedule, deepcopy(chain)) if explores else deepcopy(chain)
-    parts, products = Parts(problem.target.layout, chain.state.values), []
-    nodes, predictors = (
-        side[:, :: side.shape[1] // _WATCHED_COLUMNS + 1]
-        for side in (parts.position, parts.loading)
-    )
-    for step in sweeping(problem, schedule, chain, _WATCHED_SWEEPS):
-        if step % _WATCHED_EVERY == 0:
-            partners = [nodes] * bool(problem.target.layout.roles) + [predictors]
-            products.append((nodes.T - nodes.mean(axis=1)) @ np.hstack(partners))
-    return chain, np.mean(products, axis=0), np.var(products, axis=0)
-
-
-def negligible(masses: Sequence[LogMass]) -> np.ndarray:
-    """Beyond the estimates' noise, and the error in what they allow for dissipation."""
-    estimate, variance = np.array(masses).T
-    variance = variance + variance[estimate.argmax()]
-    return estimate.max() - estimate > _NEGLIGIBLE + 2.5 * np.sqrt(variance) + variance / 10
+    return chain, watch(problem.target, schedule, chain)
 
 
 def search_modes(
@@ -100,19 +77,17 @@ def search_modes(
 ) -> tuple[Chain, ...]:
     """The chains after the search, which counts as a quarter of warm-up however long it takes."""
     schedule, counters = usual._replace(warmup=2**40), given[0].state.counters.copy()
-    chains, explores = list(given), np.arange(len(given)) % 2 == 1
-    for block_sweeps in _BLOCK_SWEEPS:
+    chains, explores = list(given), [number % 2 == 1 for number in range(len(given))]
+    for _ in range(_ROUNDS):
         tasks = zip(chains, explores, strict=True)
         watched = parallel(delayed(_watched)(problem, schedule, *task) for task in tasks)
-        chains, means, variances = map(list, zip(*watched, strict=True))
-        if (np.var(means, axis=0, ddof=1) <= _APART**2 * np.mean(variances, axis=0)).all():
-            break
-        masses = parallel(delayed(log_mass)(problem, schedule, c, block_sweeps) for c in chains)
-        estimates, explores = np.array(masses)[:, 0], negligible(masses)
-        best = chains[estimates.argmax()].state
-        for number in np.flatnonzero(explores):
-            chains[number] = Chain(deepcopy(best), chains[number].rng)
-        if np.ptp(estimates) < _NEAR or not has_time():
+        best, best_mode = max(watched, key=lambda found: found[1].log_mass)
+        explores = [best_mode.log_mass - mode.log_mass > mode.error for _, mode in watched]
+        chains = [
+            Chain(deepcopy(best.state), chain.rng) if is_behind else chain
+            for (chain, _), is_behind in zip(watched, explores, strict=True)
+        ]
+        if not any(explores) or not has_time():
             break
     counters[SWEEP] += min(usual.warmup // 4, SHORTEST_WARMUP)
     for chain in chains:

@@ -132,7 +132,7 @@ class Runner:
         schedule = default_schedule(self.problem, "hmc", progress.plan.warmup)
 
         def has_time() -> bool:
-            # A round takes about as long as all before it.
+            # One more round at most doubles the time.
             return 2 * (time.monotonic() - began) < seconds_left
 
         chains = search_modes(self.problem, schedule, progress.chains, parallel, has_time)
