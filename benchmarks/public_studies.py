@@ -2,6 +2,7 @@
 
 python benchmarks/public_studies.py FOLDER starts
 python benchmarks/public_studies.py FOLDER prediction     (needs scikit-learn)
+python benchmarks/public_studies.py FOLDER citations      (the same)
 python benchmarks/public_studies.py FOLDER directed
 
 FOLDER holds data/NAME/nodes.csv and edges.csv for each dataset.
@@ -10,6 +11,7 @@ FOLDER holds data/NAME/nodes.csv and edges.csv for each dataset.
 import argparse
 import time
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +24,12 @@ from jlsm.validation import hide, score_held_out
 
 SPLITS, HIDDEN = 5, 0.1
 SHORT = {"chains": 2, "warmup": 1000, "draws": 2000, "progress": False}
+PRIORS = {
+    "default": jlsm.Priors(),
+    "paper": jlsm.Priors.paper(),
+    "item scales": jlsm.Priors(loading_degrees=2),
+    "and more factors": jlsm.Priors(loading_degrees=2, later_sticks=1),
+}
 
 
 def timed_fit(model, **options):
@@ -111,13 +119,33 @@ def prediction(folder):
         full = public_model(folder, name).dataset
         for split in range(SPLITS):
             training, held_out = hide(full, HIDDEN, split)
-            for label, priors in (("default", jlsm.Priors()), ("paper", jlsm.Priors.paper())):
+            for label, priors in PRIORS.items():
                 fit = jlsm.JLSM.from_dataset(training, priors=priors).fit(seed=split, **SHORT)
                 rows[name, label, split] = log_losses(fit, held_out) | areas_under_curves(
                     full, training, fit
                 )
     table = pd.DataFrame.from_dict(rows, orient="index")
     print(table.groupby(level=[0, 1], sort=False).mean().round(4).to_string())
+
+
+def citations(folder, dimension=32):
+    """Cora's usual test: 15% of ties are set to absent, and 10% are ranked among as many non-ties."""
+    from sklearn.metrics import roc_auc_score
+
+    dataset, rng = public_model(folder, "cora").dataset, np.random.default_rng(0)
+    ties = dataset.network.ties.toarray()
+    tied = rng.permutation(np.argwhere(np.triu(ties)))
+    removed, tested = tied[: round(0.15 * len(tied))], tied[: round(0.1 * len(tied))]
+    untied = rng.choice(np.argwhere(np.triu(~ties, 1)), len(tested), replace=False)
+    ties[*removed.T] = ties[*removed.T[::-1]] = False
+    training = replace(dataset, network=replace(dataset.network, ties=sparse.csr_array(ties)))
+    began = time.process_time()
+    fit = jlsm.JLSM.from_dataset(training, dimension).fit(
+        chains=2, warmup=150, draws=150, seed=1, progress=False
+    )
+    chances = fit.predict_ties().to_numpy()[*np.vstack([tested, untied]).T]
+    area = roc_auc_score(np.arange(len(chances)) < len(tested), chances)
+    print(f"{dimension} factors: AUC {area:.3f} in {time.process_time() - began:.0f} CPU s")
 
 
 def reciprocity_gain(dataset, dimension):
@@ -165,7 +193,7 @@ def directed(folder):
 
 
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (starts, prediction, directed)}
+    studies = {study.__name__: study for study in (starts, prediction, citations, directed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("study", choices=studies)

@@ -8,6 +8,7 @@ the study short, each fit is two chains, from K = 0 and K = 15, of 500 + 1,500 s
 """
 
 import argparse
+import re
 import time
 import warnings
 
@@ -75,14 +76,14 @@ def errors(fit, truth):
     return found
 
 
-def paper_replicate(design, seed):
+def paper_replicate(design, seed, which):
     nodes, count, options = DESIGNS[design]
     family = (*FAMILIES, "mixed")[seed % 4]
     items = mixed(count) if family == "mixed" else {family: count}
     simulated, rows = jlsm.simulate(nodes, items, seed=seed, **options), []
     for part in PARTS if design in SPLIT else ["joint"]:
-        for name, priors in PRIORS.items():
-            model = simulated.model(priors=priors, **PARTS[part])
+        for name in which:
+            model = simulated.model(priors=PRIORS[name], **PARTS[part])
             fit = model.fit(chains=2, warmup=500, draws=1500, seed=seed, n_jobs=1, progress=False)
             row = {"design": design, "part": part, "priors": name, "family": family}
             row |= {"mode is K": fit.dimension == 3, "P(K)": np.mean(fit.draws.dimension == 3)}
@@ -90,19 +91,25 @@ def paper_replicate(design, seed):
     return rows
 
 
-def paper(replicates):
-    jobs = [joblib.delayed(paper_replicate)(d, seed) for d in DESIGNS for seed in range(replicates)]
+def paper(replicates, which):
+    jobs = [
+        joblib.delayed(paper_replicate)(d, seed, which)
+        for d in DESIGNS
+        for seed in range(replicates)
+    ]
     table = pd.DataFrame([row for rows in joblib.Parallel(-1)(jobs) for row in rows])
     joint = table[table["part"] == "joint"]
     for rows, keys in ((table, ["design", "part", "priors"]), (joint, ["family", "priors"])):
         print(rows.groupby(keys, sort=False).mean(numeric_only=True).round(3).to_string(), "\n")
 
 
-def harder():
+def harder(word, most):
     """Default fits, from all four default starts."""
     warnings.simplefilter("ignore", jlsm.ConvergenceWarning)
     for name, (replicates, nodes, items, options) in HARDER.items():
-        rows = []
+        if not re.search(word, name):
+            continue
+        rows, replicates = [], min(replicates, most)
         for seed in range(replicates):
             simulated, began = (
                 jlsm.simulate(nodes, mixed(items), seed=seed, **options),
@@ -123,5 +130,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("study", choices=["paper", "harder"])
     parser.add_argument("--replicates", type=int, default=60)
+    parser.add_argument("--priors", nargs="+", choices=PRIORS, default=list(PRIORS))
+    parser.add_argument("--designs", default="", help="a pattern in the harder designs' names")
     arguments = parser.parse_args()
-    paper(arguments.replicates) if arguments.study == "paper" else harder()
+    if arguments.study == "paper":
+        paper(arguments.replicates, arguments.priors)
+    else:
+        harder(arguments.designs, arguments.replicates)

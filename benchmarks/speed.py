@@ -1,15 +1,17 @@
 """Effective draws a second: our default, our Gibbs update, and NumPyro's NUTS told the dimension.
 
-python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs]     (needs numpyro; Linux)
+python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs] [--avx2]     (needs numpyro; Linux)
 
-Each run is one chain in a fresh process that is held to one core. ESS is the bulk ESS of the logits
-of 300 random pairs, or with no network the predictors of 300 random answers, and the time is that
-after warm-up. Whole-fit time leaves out our compiling, which is cached, and includes NumPyro's.
+Each run is one chain in a fresh process that is held to one core. The median is that of the bulk
+ESS of the logits of 300 random pairs, or with no network the predictors of 300 random answers. The
+slowest is the least over those, the predictors, the variances, and K unless it is all but certain.
+The time is that after warm-up. Whole-fit time leaves out our compiling, and includes NumPyro's.
 """
 
 import argparse
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -28,6 +30,11 @@ from jlsm.posterior.linear import covariate_matrix
 from jlsm.sampler.state.problem import build_problem
 
 DIMENSION = 3
+AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+bmi2,+f16c,+popcnt,+lzcnt,+sse4.2",
+    "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
+}
 SPARSE = {"sociality": (-3.3, -2.3)}
 ALONE = {"network": False}
 DIRECTED = {"directed": True, "reciprocity": 1.5}
@@ -117,6 +124,16 @@ def tracked(sites, dataset, of_ties):
     return (base + (position[:, first] * partner).sum(axis=2)).T
 
 
+def spreads(sites):
+    """The variances of socialities, of positions, and of what they add to each item."""
+    position = sites["position"] - sites["position"].mean(axis=1, keepdims=True)
+    covariance = position.mT @ position / position.shape[1]
+    common = ((sites["loading"] @ covariance) * sites["loading"]).sum(axis=2)
+    if not np.size(sites.get("sociality", ())):
+        return common.T
+    return np.vstack([common.T, np.einsum("dff->d", covariance), sites["sociality"].var(axis=1).T])
+
+
 def build(case):
     """The model, and the true number of unnamed factors."""
     nodes, items, options = CASES[case]
@@ -145,7 +162,11 @@ def measure(case, sampler):
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     quantities = tracked(sites, model.dataset, of_ties=model.dataset.network is not None)
     rate = r_hat_and_ess(quantities[:, None])[1] / seconds
-    return {"median": np.median(rate), "5%": np.quantile(rate, 0.05), "fit s": whole, "MB": peak}
+    others = [tracked(sites, model.dataset, of_ties=False), spreads(sites)]
+    if sampler != "nuts" and np.mean(sites["dimension"] == fit.dimension) < 0.95:
+        others.append(sites["dimension"])
+    slowest = min(rate.min(), r_hat_and_ess(np.vstack(others)[:, None])[1].min() / seconds)
+    return {"median": np.median(rate), "slowest": slowest, "fit s": whole, "MB": peak}
 
 
 def main(cases, cores, gibbs):
@@ -172,23 +193,26 @@ def main(cases, cores, gibbs):
     with ThreadPoolExecutor(cores) as pool:
         table = pd.DataFrame(pool.map(run, jobs), pd.MultiIndex.from_tuples(jobs))
     nuts = table.xs("nuts", level=1).reindex(table.index, level=0)
-    table[["median / NUTS", "5% / NUTS"]] = (table / nuts)[["median", "5%"]].to_numpy()
+    table[["median / NUTS", "slowest / NUTS"]] = (table / nuts)[["median", "slowest"]].to_numpy()
     print(table.round(1).to_string())
-    ratios = table.xs("hmc", level=1)["median / NUTS"]
+    ratios = table.xs("hmc", level=1)[["median / NUTS", "slowest / NUTS"]]
     for name, part in ratios.groupby(GROUP_OF):
-        mean = np.exp(np.log(part).mean())
-        print(f"{name}: geometric mean {mean:.0f} times NUTS, worst {part.min():.0f}")
+        for column, ratio in part.items():
+            mean = np.exp(np.log(ratio).mean())
+            print(f"{name}, {column}: geometric mean {mean:.0f}, worst {ratio.min():.0f}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", default="", help="a group, or a part of the cases' names")
+    parser.add_argument("--cases", default="", help="a group, or a pattern in the cases' names")
     parser.add_argument("--cores", type=int, default=1, help="how many runs go side by side")
     parser.add_argument("--no-gibbs", action="store_true", help="leave out the Gibbs update")
+    parser.add_argument("--avx2", action="store_true", help="hold both samplers to AVX2")
     parser.add_argument("--one", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.one:
         print(json.dumps(measure(*arguments.one)))
     else:
-        chosen = GROUPS.get(arguments.cases) or [case for case in CASES if arguments.cases in case]
+        os.environ |= AVX2 if arguments.avx2 else {}
+        chosen = GROUPS.get(arguments.cases) or [c for c in CASES if re.search(arguments.cases, c)]
         main(chosen, arguments.cores, not arguments.no_gibbs)

@@ -28,7 +28,7 @@ RECORDS: dict[str, tuple[type, str]] = {
         item_scale strength_ceiling loading_variance sociality_variance intercept_variance
         effect_variance reciprocity_variance residual_shape residual_scale log_dispersion_mean
         log_dispersion_sd standardize wishart_count trait_loading_variance
-        trait_effect_variance coupling_variance group_ratio""",
+        trait_effect_variance coupling_variance group_ratio loading_degrees""",
     ),
     "run": (
         Run,

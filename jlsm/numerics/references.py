@@ -46,6 +46,8 @@ def _field(context: Any, builder: Any, given: ReferenceType, address: Any, name:
 @intrinsic
 def reference(typing: Any, record: Any) -> Any:
     """Valid until the caller returns, and only for kernels, which count no references to arrays."""
+    if isinstance(record, ReferenceType):
+        return record(record), lambda context, builder, signature, values: values[0]
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return cgutils.alloca_once_value(builder, values[0])

@@ -6,6 +6,7 @@ from jlsm.numerics.buffers import add, copy, for_value
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store
 from jlsm.numerics.pointers import call, pointer
+from jlsm.numerics.references import reference
 from jlsm.sampler.density.groups import fill_whole_scores, pool_slopes
 from jlsm.sampler.density.ties import BUFFER_ROWS, TILE
 from jlsm.sampler.density.workspace import Passes, Workspace
@@ -79,7 +80,7 @@ def answer_log_likelihood(target: Target, work: Workspace, factors: int) -> floa
 
 @inlined
 def log_prior(target: Target, work: Workspace, length: int) -> float:
-    return call(work.prior_pass, (target, work, length))
+    return call(work.prior_pass, (reference(target), reference(work), length))
 
 
 @kernel
