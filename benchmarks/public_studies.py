@@ -129,7 +129,7 @@ def prediction(folder):
 
 
 def citations(folder, dimension=32):
-    """Cora's usual test: 15% of ties are set to absent, and 10% are ranked among as many non-ties."""
+    """Cora's usual test: 15% of ties are removed, and 10% are ranked among as many non-ties."""
     from sklearn.metrics import roc_auc_score
 
     dataset, rng = public_model(folder, "cora").dataset, np.random.default_rng(0)

@@ -1,7 +1,8 @@
 """Effective draws a second: our default, our Gibbs update, and NumPyro's NUTS told the dimension.
 
-python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs] [--avx2]     (needs numpyro; Linux)
+python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs] [--avx2]
 
+It needs numpyro, and Linux.
 Each run is one chain in a fresh process that is held to one core. The median is that of the bulk
 ESS of the logits of 300 random pairs, or with no network the predictors of 300 random answers. The
 slowest is the least over those, the predictors, the variances, and K unless it is all but certain.

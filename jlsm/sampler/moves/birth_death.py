@@ -5,7 +5,7 @@ a random place. A death picks a factor with a chance that falls with its strengt
 none if all are strong. A birth is accepted with the ratio
 
     P(K + 1) / P(K) × prior(factor) / proposal(factor) × likelihood ratio × (K + 1) × its chance
-    × deaths tried / births tried
+    × deaths tried / births tried × any boost of the factor
 
 and a death with its inverse. Acceptance is delayed: a first stage uses the proposal's own estimate
 of the likelihood ratio, and only what passes pays for the exact one, which corrects it.

@@ -58,7 +58,7 @@ def _rescale_factor(
     """A Metropolis-Hastings step z → cz, b → b/c, position variance → c² × itself, for one factor.
 
     The standardised positions stay, and so do the standardised loadings if their variance is
-    learned. What is left of the ratio is the prior of the variance and the ties' likelihood.
+    learned. What is left of the ratio is the variance's prior and boost, and the ties' likelihood.
     """
     layout, prior = target.layout, target.factors
     start = factor_start(layout, factor)

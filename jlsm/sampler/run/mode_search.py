@@ -17,6 +17,7 @@ from jlsm.sampler.run.chain import Chain, advance
 from jlsm.sampler.run.mode_mass import Mode, watch
 from jlsm.sampler.run.plan import SHORTEST_WARMUP, Plan, budget
 from jlsm.sampler.state.chain_state import DIMENSION, SWEEP, first_state, with_capacity
+from jlsm.sampler.state.factor_prior import size_squared
 from jlsm.sampler.state.parts import Parts, rows_of
 from jlsm.sampler.state.problem import Problem
 
@@ -46,15 +47,10 @@ def _explored(problem: Problem, schedule: Schedule, chain: Chain) -> Chain:
         chain.state.log_likelihood[:] = np.nan
         chain, _ = advance(problem, schedule, None, chain, chain.state.counters[SWEEP] + sweeps, 1)
         parts, rows = Parts(layout, chain.state.values), rows_of(layout, chain.state.values)
-        size = np.hypot(
-            parts.position_variance / prior.tie.detectable * prior.tie.learned,
-            parts.position_variance
-            * parts.loading_variance
-            / prior.item.detectable
-            * bool(layout.predictors),
-        )
+        variance = parts.position_variance
+        size = size_squared.py_func(prior, variance, variance * parts.loading_variance)
         # Strength is a rough guide to worth, and a little chance varies the search.
-        weakest = np.argmin(size * chain.rng.lognormal(0, 0.2, len(size)))
+        weakest = np.argmin(size * chain.rng.lognormal(0, 0.4, len(size)))
         rows[layout.first_factor + weakest] = rows[-1]
         chain.state.counters[DIMENSION] -= 1
     chain.state.log_likelihood[:] = np.nan
@@ -75,7 +71,7 @@ def search_modes(
     parallel: Callable[[Iterable[Any]], list],
     has_time: Callable[[], bool],
 ) -> tuple[Chain, ...]:
-    """The chains after the search, which counts as a quarter of warm-up however long it takes."""
+    """The chains after the search, which counts as a fixed part of warm-up, whatever it took."""
     schedule, counters = usual._replace(warmup=2**40), given[0].state.counters.copy()
     chains, explores = list(given), [number % 2 == 1 for number in range(len(given))]
     for _ in range(_ROUNDS):

@@ -9,7 +9,7 @@ from jlsm.core.draws import Draws, Run
 from jlsm.sampler.moves.boost import is_slow, with_boost
 from jlsm.sampler.moves.schedule import is_large
 from jlsm.sampler.run.chain import Chain
-from jlsm.sampler.run.plan import Plan, draws_that_fit
+from jlsm.sampler.run.plan import Plan, budget, draws_that_fit
 from jlsm.sampler.run.record import Record, gather
 from jlsm.sampler.state.chain_state import (
     BOOST_HEIGHT,
@@ -23,6 +23,9 @@ from jlsm.sampler.state.chain_state import (
 from jlsm.sampler.state.continuation import name_states, restore_states
 from jlsm.sampler.state.problem import Problem
 from jlsm.sampler.state.unpacking import orient_traits
+
+# A run of detours cannot be cut short, and can last a thousand sweeps.
+_BUDGET_FOR_DETOURS = 30_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,8 @@ class Progress:
     def boosted_if_slow(self, problem: Problem, dimension: np.ndarray) -> "Progress":
         """With a boost of weak factors from here on, if these draws of K call for one."""
         target = problem.target
-        barred = is_large(target) or target.layout.spikes or self.plan.network_update == "gibbs"
+        too_large = is_large(target) or budget(problem, "hmc") < _BUDGET_FOR_DETOURS
+        barred = too_large or target.layout.spikes or self.plan.network_update == "gibbs"
         boosted = self.chains[0].state.tuning[BOOST_HEIGHT]
         if barred or boosted or not is_slow(dimension, self.thinning):
             return self

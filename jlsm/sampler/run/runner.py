@@ -115,9 +115,11 @@ class Runner:
                 continue
             until = min(sweep + size, search if search and sweep < search else check)
             seconds = self._round(parallel, threads, until, check, timed=began is not None)
-            size = max(1, min(8 * size, int((until - sweep) * ROUND_SECONDS / seconds)))
+            speed = (until - sweep) / seconds
+            size = max(1, min(8 * size, int(speed * ROUND_SECONDS)))
             if self.progress.detours:
-                size = max(size, _ROUND_WITH_DETOURS)
+                in_time = speed * (max_time - elapsed - seconds) / 4
+                size = int(max(size, min(_ROUND_WITH_DETOURS, in_time)))
             # The first round's time went into compiling.
             began = began or time.monotonic()
             dimensions = (str(chain.state.counters[DIMENSION]) for chain in self.progress.chains)
