@@ -77,6 +77,7 @@ def errors(fit, truth):
 
 
 def paper_replicate(design, seed, which):
+    warnings.simplefilter("ignore", jlsm.ConvergenceWarning)
     nodes, count, options = DESIGNS[design]
     family = (*FAMILIES, "mixed")[seed % 4]
     items = mixed(count) if family == "mixed" else {family: count}

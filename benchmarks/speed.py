@@ -17,6 +17,7 @@ import resource
 import subprocess
 import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from queue import Queue
 
@@ -145,6 +146,7 @@ def build(case):
 
 
 def measure(case, sampler):
+    warnings.simplefilter("ignore", jlsm.ConvergenceWarning)
     model, dimension = build(case)
     large = len(model.dataset.nodes) * (model.dataset.network is not None) > 500
     if sampler == "nuts":

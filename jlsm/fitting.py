@@ -132,7 +132,7 @@ def run_chains(
             interrupt.add_note("The draws so far are in .partial_fit; its extend() goes on.")
         raise
     if not fit.converged:
-        advice = ["fit.extend() samples on."] * (fit.verdict.needs_draws and not fit.verdict.apart)
+        advice = ["fit.extend() samples on."] * fit.verdict.is_mendable
         message = " ".join(["The chains have not converged.", *fit.verdict.problems, *advice])
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
     return fit

@@ -56,7 +56,7 @@ def summarise_fit(fit: Posterior) -> Summary:
 
 def alarm(fit: Posterior) -> Iterator[Section]:
     if not fit.verdict.converged:
-        way_on = "extend() samples on" if fit.verdict.needs_draws else "more draws will not help"
+        way_on = "extend() samples on" if fit.verdict.is_mendable else "more draws will not help"
         advice = f"Do not report these results yet: {way_on}; see diagnostics()."
         yield Section("Not converged", (*fit.verdict.problems, advice))
 

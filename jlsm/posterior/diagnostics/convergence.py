@@ -39,6 +39,11 @@ class Verdict:
     def converged(self) -> bool:
         return not self.problems
 
+    @property
+    def is_mendable(self) -> bool:
+        """Whether sampling on is worth advising."""
+        return self.needs_draws and not self.apart
+
 
 def _mixing_problems(table: pd.DataFrame) -> list[str]:
     problems = []

@@ -5,8 +5,8 @@ chain whose K is slow samples posterior × W, where each factor adds max(0, heig
 edge²)) to log W. A sweep counts with chance 1 / W, and is otherwise a detour that leaves no draw.
 The sweeps that count follow the posterior itself.
 
-A chain's first detours learn the edge, which then stays. Only if it makes more than ten detours a
-sweep does the edge fall, and soon the boost is gone. That bounds the time of a run.
+A chain's first detours learn the edge, and the chains then keep their median. Only if one makes
+more than ten detours a sweep does its edge fall, until the boost is gone. That bounds its time.
 """
 
 import math

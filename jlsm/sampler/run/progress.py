@@ -1,6 +1,7 @@
 """A run between two rounds: all that is needed to report it, to save it or to go on."""
 
 import json
+from copy import deepcopy
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from jlsm.sampler.run.chain import Chain
 from jlsm.sampler.run.plan import Plan, budget, draws_that_fit
 from jlsm.sampler.run.record import Record, gather
 from jlsm.sampler.state.chain_state import (
+    BOOST_EDGE,
     BOOST_HEIGHT,
     DETOURS,
     DIMENSION,
@@ -70,11 +72,20 @@ class Progress:
         target = problem.target
         too_large = is_large(target) or budget(problem, "hmc") < _BUDGET_FOR_DETOURS
         barred = too_large or target.layout.spikes or self.plan.network_update == "gibbs"
-        boosted = self.chains[0].state.tuning[BOOST_HEIGHT]
-        if barred or boosted or not is_slow(dimension, self.thinning):
+        if self.chains[0].state.tuning[BOOST_HEIGHT]:
+            return self._with_one_edge()
+        if barred or not is_slow(dimension, self.thinning):
             return self
         usual = round(dimension.mean())
         chains = tuple(Chain(with_boost(target.factors, s, usual), rng) for s, rng in self.chains)
+        return replace(self, chains=chains)
+
+    def _with_one_edge(self) -> "Progress":
+        """What one chain learns is noisy, and would leave some with thrice the work of others."""
+        chains = deepcopy(self.chains)
+        edge = np.median([chain.state.tuning[BOOST_EDGE] for chain in chains])
+        for chain in chains:
+            chain.state.tuning[BOOST_EDGE] = edge
         return replace(self, chains=chains)
 
     def thinned_for(self, sweep: int) -> "Progress":

@@ -44,6 +44,7 @@ def test_detours_depend_on_neither_the_cores_nor_a_save(always_slow, monkeypatch
     monkeypatch.setattr(runner, "ROUND_SECONDS", 0.05)
     SIMULATED.model().fit(n_jobs=2, **QUIET).save(tmp_path / "fit.nc")
     assert (first.run.continuation["detours"] > LEARNING).all()
+    assert np.ptp(first.run.continuation["boost_edge"]) == 0
     second = jlsm.load(tmp_path / "fit.nc")
     assert_same_draws(*(fit.extend(50, progress=False) for fit in (first, second)))
 

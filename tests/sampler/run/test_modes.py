@@ -76,5 +76,5 @@ def test_equal_modes_are_kept_and_reported_without_spending_the_budget(monkeypat
         fit = two_scales(0.5)[0].fit(chains=10, seed=1, **QUIET)
     assert 0 < chains_on_the_first_scale(fit) < 10
     assert (fit.run.stopped, fit.run.sweeps < 5000) == ("modes", True)
-    assert "extend" not in str(caught[0].message)
+    assert "extend" not in f"{caught[0].message} {fit.summary()}"
     assert "could not have met" in str(fit.summary())
