@@ -104,7 +104,10 @@ def run_sweeps(
 ) -> int:
     """Sweep to a count, or pause if a birth might find no room. Returns the draws stored."""
     shared = (reference(target), reference(state), reference(work))
-    return int(call(sweep.loop, (*shared, sweep, rng, until, thinning, draws, statistics)))
+    stored = int(call(sweep.loop, (*shared, sweep, rng, until, thinning, draws, statistics))) - 1
+    if stored < 0:
+        raise RuntimeError("A sweep failed, with the error that is printed above.")
+    return stored
 
 
 @inlined
@@ -164,4 +167,5 @@ def _sweeps(
             for index, statistic in enumerate((*row, energy)):
                 statistics[stored, index] = statistic
             stored += 1
-    return float(stored)
+    # An error cannot pass through an address, and leaves a result of zero.
+    return stored + 1.0
