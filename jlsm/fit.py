@@ -1,4 +1,4 @@
-"""The fitted model that users hold. matplotlib and ArviZ are imported only when needed."""
+"""The fitted model that users hold. matplotlib and xarray are imported only when needed."""
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -61,7 +61,7 @@ class Fit(Posterior):
     """
 
     #: After Ctrl-C in ``extend``, the fit of the draws made until then.
-    partial_fit: "Fit | None" = None
+    partial_fit: Fit | None = None
 
     def __repr__(self) -> str:
         chains, draws = self.draws.dimension.shape
@@ -628,7 +628,7 @@ class Fit(Posterior):
 
         Returns
         -------
-        An ``InferenceData`` under ArviZ 0.x, and an ``xarray.DataTree`` from 1.0.
+        An ``xarray.DataTree``, which is ArviZ's container.
         """
         from jlsm.io.export import to_inference_data
 

@@ -28,7 +28,7 @@ class DirichletMultinomial(Belief):
         if len(self.concentration) < 2 or (self.concentration < 0).any():
             raise ValueError("concentration needs at least two numbers, none of them negative.")
 
-    def update(self, counts: ArrayLike) -> "DirichletMultinomial":
+    def update(self, counts: ArrayLike) -> DirichletMultinomial:
         """The posterior after observing ``counts``, one a category, in the prior's order."""
         counts = finite(counts, "counts", self.concentration.shape)
         if (counts < 0).any() or (counts % 1).any():

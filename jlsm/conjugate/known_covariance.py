@@ -37,11 +37,11 @@ class NormalKnownCovariance(Belief):
         self.covariance = covariance_matrix(covariance, "covariance", len(self.mean))
 
     @classmethod
-    def noninformative(cls, covariance: ArrayLike) -> "NormalKnownCovariance":
+    def noninformative(cls, covariance: ArrayLike) -> NormalKnownCovariance:
         """The improper prior that is flat in the mean."""
         return cls(np.zeros(len(finite(covariance, "covariance", (None, None)))), None, covariance)
 
-    def update(self, rows: ArrayLike) -> "NormalKnownCovariance":
+    def update(self, rows: ArrayLike) -> NormalKnownCovariance:
         """The posterior after observing ``rows``, of shape (observations, d)."""
         rows = finite(rows, "rows", (None, len(self.mean)))
         if len(rows) == 0:

@@ -44,11 +44,11 @@ class NormalInverseChiSquared:
         self._as_wishart()
 
     @classmethod
-    def noninformative(cls) -> "NormalInverseChiSquared":
+    def noninformative(cls) -> NormalInverseChiSquared:
         """The improper prior that is flat in the mean and in the log of the variance."""
         return cls(0.0, 0.0, -1.0, 0.0)
 
-    def update(self, values: ArrayLike) -> "NormalInverseChiSquared":
+    def update(self, values: ArrayLike) -> NormalInverseChiSquared:
         """The posterior after observing a vector of ``values``."""
         posterior = self._as_wishart().update(finite(values, "values", (None,))[:, None])
         freedom, squares = posterior.degrees_of_freedom, posterior.scale.item()

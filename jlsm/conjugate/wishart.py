@@ -45,11 +45,11 @@ class NormalInverseWishart(Belief):
         self.scale = covariance_matrix(scale, "scale", len(self.mean), allow_singular=True)
 
     @classmethod
-    def noninformative(cls, size: int) -> "NormalInverseWishart":
+    def noninformative(cls, size: int) -> NormalInverseWishart:
         """Jeffreys' improper prior, |covariance|^(-(d + 1)/2), for ``size`` variables."""
         return cls(np.zeros(size), 0, -1, np.zeros((size, size)))
 
-    def update(self, rows: ArrayLike) -> "NormalInverseWishart":
+    def update(self, rows: ArrayLike) -> NormalInverseWishart:
         """The posterior after observing ``rows``, of shape (observations, d)."""
         rows = finite(rows, "rows", (None, len(self.mean)))
         if len(rows) == 0:

@@ -44,7 +44,7 @@ class Answers:
         entries = slice(self.start[item], self.start[item + 1])
         return self.node[entries], self.value[entries]
 
-    def where(self, kept: np.ndarray) -> "Answers":
+    def where(self, kept: np.ndarray) -> Answers:
         """The answers at which ``kept`` is true."""
         start = np.searchsorted(np.flatnonzero(kept), self.start)
         return Answers(start, self.node[kept], self.value[kept])

@@ -63,7 +63,7 @@ class Draws:
     size_effect: Annotated[np.ndarray, "single"]
 
     @classmethod
-    def of(cls, **parts: np.ndarray) -> "Draws":
+    def of(cls, **parts: np.ndarray) -> Draws:
         """Draws in which each part that is left out, other than ``dimension``, is empty."""
         leading = parts["dimension"].shape
         sizes = {
@@ -78,7 +78,7 @@ class Draws:
         }
         return cls(**empty | parts)
 
-    def at(self, index: Any) -> "Draws":
+    def at(self, index: Any) -> Draws:
         """The draws at ``index`` of the leading axes."""
         return Draws(**{name: part[index] for name, part in vars(self).items()})
 

@@ -59,7 +59,7 @@ def _leave_one_out(
 
     ``lowest`` has each observation's tail of log-likelihoods, rising, and then the next one.
     ``other_weights`` sums the weights outside the tail, in units of the largest weight. ArviZ's own
-    function needs the whole array at once, and differs between its versions.
+    function needs the whole array at once.
     """
     tail = lowest.shape[1] - 1
     weight = np.exp(lowest[:, :1] - lowest)

@@ -155,7 +155,7 @@ class _Formula:
         )
         try:
             call = ast.parse(token, mode="eval").body
-        except (SyntaxError, RecursionError, MemoryError):
+        except SyntaxError, RecursionError, MemoryError:
             raise self._error(token, advice) from None
         if isinstance(call, ast.Name):
             return [Term("gaussian", *self._atom(call))]
@@ -181,7 +181,7 @@ class _Formula:
         if atom[0] in "\"'" and "\\" in atom:
             try:
                 return ast.literal_eval(atom), True
-            except (SyntaxError, ValueError):
+            except SyntaxError, ValueError:
                 raise self._error(node.id, "Write a backslash in quotes as two.") from None
         return atom[1:-1] if atom[0] in _QUOTES + "`" else atom, atom[0] in _QUOTES
 

@@ -33,7 +33,7 @@ def _dtype_name(dtype: Any) -> str:
     name = str(dtype).replace("string[pyarrow]", "utf8[pyarrow]").replace("large_utf8", "large_str")
     try:
         pd.api.types.pandas_dtype(name)
-    except (TypeError, ValueError, NotImplementedError):
+    except TypeError, ValueError, NotImplementedError:
         return "object"
     return name
 

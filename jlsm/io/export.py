@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from typing import Any
 
-import arviz as az
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -41,7 +40,7 @@ _AXES = {"ties": "tie", "answers": "answer"}
 
 def to_inference_data(
     fit: Posterior, log_likelihood: Any, posterior_predictive: Any, prior: Any
-) -> Any:
+) -> xr.DataTree:
     dataset, rng = fit.dataset, np.random.default_rng(fit.run.seed)
     pointwise = _part("log_likelihood", log_likelihood)
     replicated = {
@@ -90,8 +89,7 @@ def to_inference_data(
     }
     for contents in groups.values():
         contents.attrs["inference_library"] = "jlsm"
-    tree = xr.DataTree.from_dict(groups)
-    return az.from_datatree(tree) if az.__version__.startswith("0.") else tree
+    return xr.DataTree.from_dict(groups)
 
 
 def _part(option: str, value: Any) -> str | None:

@@ -3,18 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import joblib
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 # Each holds a block in memory, and more would mostly wait for the lock.
 _MOST_THREADS = 8
 
 
-def in_threads(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+def in_threads[Task, Result](
+    function: Callable[[Task], Result], tasks: Iterable[Task]
+) -> Iterator[Result]:
     """As ``map``, on the cores that ``joblib.parallel_config`` allows: by default, all.
 
     Only a few tasks are taken ahead, so memory stays bounded and Ctrl-C soon stops the work.

@@ -34,10 +34,8 @@ def test_loo_and_pareto_k_match_arviz():
     ours = pointwise_criteria(fit, ("ties", "answers"), None)
     assert_allclose(ours.pareto_k, theirs.pareto_k, atol=1e-6)
     row = compare({"one": fit}).loc["one"]
-    assert row.loo == pytest.approx(
-        -2 * (theirs.elpd if hasattr(theirs, "elpd") else theirs.elpd_loo)
-    )
-    # ArviZ 0.23 divides the variance by n, and 1.x by n - 1.
+    assert row.loo == pytest.approx(-2 * theirs.elpd)
+    # ArviZ divides the variance by n - 1, and we by n.
     assert row.loo_se == pytest.approx(2 * theirs.se, rel=1 / row.observations)
     assert row.high_pareto_k == (theirs.pareto_k > theirs.good_k).sum() > 0
     assert "Pareto k" in row.warning

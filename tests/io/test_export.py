@@ -116,12 +116,8 @@ def test_arviz_checks_predictions(part, directed, tmp_path):
     exported = az.from_netcdf(str(tmp_path / "export.nc"))
     names = ["ties", "answers"] if part is True else [part]
     assert set(exported["observed_data"].data_vars) == set(names)
-    if az.__version__.startswith("0."):
-        az.plot_ppc(exported, num_pp_samples=5)
-        values = {name: az.loo_pit(exported, y=name) for name in names}
-    else:
-        az.plot_ppc_dist(exported, num_samples=5)
-        values = az.loo_pit(exported)
+    az.plot_ppc_dist(exported, num_samples=5)
+    values = az.loo_pit(exported)
     assert sum(bool(axes.lines) for axes in plt.gcf().axes) == len(names)
     plt.close("all")
     for name in names:

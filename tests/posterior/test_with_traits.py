@@ -25,7 +25,7 @@ SHORT = {"chains": 2, "warmup": 200, "draws": 100, "seed": 1, "n_jobs": 1, "prog
 
 
 def with_traits(simulated, *items, **parts):
-    dataset = replace(dataset_of(simulated), traits=tuple(map(Trait, "abc", items)))
+    dataset = replace(dataset_of(simulated), traits=tuple(map(Trait, "abc", items, strict=False)))
     return oracle(simulated, dataset=dataset, **parts)
 
 

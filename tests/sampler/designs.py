@@ -28,7 +28,7 @@ def with_traits(dataset, *items):
     """A trait for each tuple of items. The first has two regressors, and the second one."""
     age, sex = np.random.default_rng(1).normal(3, 2, (2, len(dataset.nodes)))
     regressors = (Covariate("age", age, "age"), Covariate("sex", 1.0 * (sex > 3), "sex"))
-    traits = map(Trait, "abc", items, [(0, 1), (1,), ()])
+    traits = map(Trait, "abc", items, [(0, 1), (1,), ()], strict=False)
     if (network := dataset.network) and network.directed:
         terms = (TieTerm("sender(age)", "sender", age), TieTerm("receiver(sex)", "receiver", sex))
         dataset = replace(dataset, network=replace(network, terms=network.terms + terms))

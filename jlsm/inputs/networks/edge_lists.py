@@ -160,5 +160,5 @@ def _has_rival(frame: pd.DataFrame) -> bool:
 def _keys(column: pd.Series) -> set[Any]:
     try:
         return set(map(id_key, group_ids(column)[1]))
-    except (TypeError, ValueError):  # Lists and huge floats are not ids.
+    except TypeError, ValueError:  # Lists and huge floats are not ids.
         return set()

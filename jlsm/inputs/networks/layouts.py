@@ -100,7 +100,7 @@ def _marks_among_senders(
         if form.shape[1] == 0 or senders.nunique() < 0.9 * len(senders):
             return {}
         return mark_columns(form, form.index, missing, fitted)
-    except (TypeError, ValueError):  # Lists and huge floats are not ids.
+    except TypeError, ValueError:  # Lists and huge floats are not ids.
         return {}
 
 

@@ -114,7 +114,7 @@ def refuse_disconnected(
     np.maximum.at(largest, home, sizes)
     apart = np.bincount(home, sizes, len(largest)) - largest
     is_split = apart > _HALF_A_CLASS
-    share = apart[is_split].sum() / max(sizes.sum(), 1)
+    share = apart[is_split].sum() / max(int(sizes.sum()), 1)
     if share <= _ISLANDS:
         return
     sizeable = (sizes > 0) & is_split[home]

@@ -22,14 +22,14 @@ class MissingCodes:
     by_column: dict[str, list[Any]]
 
     @classmethod
-    def declared(cls, missing_values: Any) -> "MissingCodes":
+    def declared(cls, missing_values: Any) -> MissingCodes:
         """Read the ``missing_values`` argument."""
         if isinstance(missing_values, Mapping):
             return cls(None, {tidy(name): _as_list(c) for name, c in missing_values.items()})
         return cls(None if missing_values is None else _as_list(missing_values), {})
 
     @classmethod
-    def recorded(cls, reading: dict[str, Any]) -> "MissingCodes":
+    def recorded(cls, reading: dict[str, Any]) -> MissingCodes:
         """The codes that ``record`` put in a dataset's ``reading``."""
         return cls(reading["missing_values"], dict(reading["missing_by_column"]))
 

@@ -127,7 +127,7 @@ class AnswerStatistics:
             correlations[:, one, other] = dependence
             parts.append(np.linalg.eigvalsh(correlations, UPLO="U")[:, -1:])
         if ties:
-            parts.append(np.array(list(map(self._likeness, scores, ties))))
+            parts.append(np.array(list(map(self._likeness, scores, ties, strict=True))))
         return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
 
     def _likeness(self, score: np.ndarray, ties: sparse.csr_array) -> np.ndarray:

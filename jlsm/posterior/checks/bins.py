@@ -14,7 +14,7 @@ class Bins:
     labels: list[str]
 
     @classmethod
-    def at_quantiles(cls, values: np.ndarray, shares: np.ndarray) -> "Bins":
+    def at_quantiles(cls, values: np.ndarray, shares: np.ndarray) -> Bins:
         """Bins that end at the given quantiles of ``values``."""
         cuts = np.unique(np.quantile(values if len(values) else [0], shares, method="lower"))
         names = [f"{cut:.6g}" for cut in cuts]

@@ -59,7 +59,7 @@ def accounted_for(dataset: Dataset, draws: Draws, trait: Trait) -> tuple[np.ndar
     chosen = evenly(np.arange(draws.position.shape[1]), _DRAWS)
     rest = np.array([np.mean([left_by(chain[k]) for k in chosen]) for chain in draws.position])
     chance = np.sqrt(max(direction**2 @ (seen @ seen.T * apart).sum(axis=1), 1))
-    return 1 - rest / max(shared, 1e-9), rest / chance
+    return 1 - rest / np.maximum(shared, 1e-9), rest / chance
 
 
 def lost_traits(dataset: Dataset, draws: Draws, inferred: bool) -> Iterator[str]:

@@ -59,7 +59,7 @@ class FactorView:
         """
         return (position - self.centre[:, None]) @ self.to_position
 
-    def thinned(self, count: int | None) -> "FactorView":
+    def thinned(self, count: int | None) -> FactorView:
         """The same view on at most ``count`` evenly spaced draws."""
         if count is None or count >= len(self.chosen):
             return self
@@ -67,7 +67,7 @@ class FactorView:
         arrays = {name: x[kept] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
         return replace(self, **arrays)
 
-    def turned(self, turn: np.ndarray) -> "FactorView":
+    def turned(self, turn: np.ndarray) -> FactorView:
         """The view whose positions are ``position @ turn``."""
         back = np.linalg.inv(turn)
         return replace(

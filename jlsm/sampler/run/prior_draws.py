@@ -99,7 +99,7 @@ def prior_vectors(
         dimension = rng.choice(len(chances), count, p=chances / chances.sum())
     else:
         dimension = np.full(count, problem.specification.dimension)
-    values = np.zeros((count, layout.length(dimension.max())))
+    values = np.zeros((count, layout.length(int(dimension.max()))))
     values[:, : len(problem.guess)] = problem.guess
     normal = np.flatnonzero(target.precision)
     values[:, normal] = rng.normal(0, target.precision[normal] ** -0.5, (count, len(normal)))

@@ -41,7 +41,7 @@ class Progress:
     seconds: tuple[float, float] = (0.0, 0.0)
 
     @classmethod
-    def begin(cls, problem: Problem, plan: Plan) -> "Progress":
+    def begin(cls, problem: Problem, plan: Plan) -> Progress:
         streams = np.random.default_rng(plan.seed).spawn(len(plan.start_dimension))
         starts = zip(plan.start_dimension, streams, strict=True)
         chains = tuple(
@@ -67,7 +67,7 @@ class Progress:
         dimension = max(int(chain.state.counters[DIMENSION]) for chain in self.chains)
         return draws_that_fit(problem, len(self.chains), dimension + 2)
 
-    def boosted_if_slow(self, problem: Problem, dimension: np.ndarray) -> "Progress":
+    def boosted_if_slow(self, problem: Problem, dimension: np.ndarray) -> Progress:
         """With a boost of weak factors from here on, if these draws of K call for one."""
         target = problem.target
         too_large = is_large(target) or budget(problem, "hmc") < _BUDGET_FOR_DETOURS
@@ -80,7 +80,7 @@ class Progress:
         chains = tuple(Chain(with_boost(target.factors, s, usual), rng) for s, rng in self.chains)
         return replace(self, chains=chains)
 
-    def _with_one_edge(self) -> "Progress":
+    def _with_one_edge(self) -> Progress:
         """What one chain learns is noisy, and would leave some with thrice the work of others."""
         chains = deepcopy(self.chains)
         edge = np.median([chain.state.tuning[BOOST_EDGE] for chain in chains])
@@ -88,7 +88,7 @@ class Progress:
             chain.state.tuning[BOOST_EDGE] = edge
         return replace(self, chains=chains)
 
-    def thinned_for(self, sweep: int) -> "Progress":
+    def thinned_for(self, sweep: int) -> Progress:
         """Drop the draws that would be too early or too many once this sweep is reached."""
         plan, thinning = self.plan, self.thinning
         first = max(plan.warmup, sweep // 16 if plan.growing_warmup else 0)
@@ -138,7 +138,7 @@ class Progress:
     @classmethod
     def resume(
         cls, problem: Problem, continuation: dict[str, np.ndarray], record: Record | None
-    ) -> "Progress":
+    ) -> Progress:
         settings = json.loads(continuation["settings"].tobytes())
         chains = []
         for state, stream in zip(

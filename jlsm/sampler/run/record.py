@@ -12,7 +12,7 @@ class Record(NamedTuple):
     draws: Draws
     statistics: dict[str, np.ndarray]
 
-    def at(self, index: Any) -> "Record":
+    def at(self, index: Any) -> Record:
         statistics = {name: part[index] for name, part in self.statistics.items()}
         return Record(self.draws.at(index), statistics)
 

@@ -37,7 +37,7 @@ def _is_watched(stream: Any) -> bool:
         return True
     try:
         return stream.isatty()
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return False
 
 

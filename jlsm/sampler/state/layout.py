@@ -87,7 +87,7 @@ class Layout(NamedTuple):
     first_factor: int
 
     @classmethod
-    def of(cls, **counts: int) -> "Layout":
+    def of(cls, **counts: int) -> Layout:
         count = SimpleNamespace(**counts)
         head = {
             "own": count.own_size,

@@ -50,7 +50,7 @@ class Scaled(NamedTuple):
     unit: np.ndarray
 
     @classmethod
-    def of(cls, columns: tuple[Covariate, ...], nodes: int) -> "Scaled":
+    def of(cls, columns: tuple[Covariate, ...], nodes: int) -> Scaled:
         rows = np.array([column.values for column in columns], float).reshape(-1, nodes)
         centre, spread = rows.mean(axis=1), rows.std(axis=1)
         unit = np.where(np.isin(rows, (0, 1)).all(axis=1) | (spread == 0), 1.0, spread)
