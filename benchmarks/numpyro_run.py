@@ -9,7 +9,7 @@ from numpyro.infer import NUTS, init_to_uniform
 from numpyro_model import joint_model
 from numpyro_traits import as_reported, is_binary, trait_design, trait_start
 
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.terms import term_values
 from jlsm.posterior.linear import covariate_matrix
 
 

@@ -138,7 +138,7 @@ def citations(folder, dimension=32):
     removed, tested = tied[: round(0.15 * len(tied))], tied[: round(0.1 * len(tied))]
     untied = rng.choice(np.argwhere(np.triu(~ties, 1)), len(tested), replace=False)
     ties[*removed.T] = ties[*removed.T[::-1]] = False
-    training = replace(dataset, network=replace(dataset.network, ties=sparse.csr_array(ties)))
+    training = replace(dataset, relations=(replace(dataset.network, ties=sparse.csr_array(ties)),))
     began = time.process_time()
     fit = jlsm.JLSM.from_dataset(training, dimension).fit(
         chains=2, warmup=150, draws=150, seed=1, progress=False

@@ -26,7 +26,7 @@ import pandas as pd
 from trait_data import simulate_traits
 
 import jlsm
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.terms import term_values
 from jlsm.posterior.diagnostics.chain_statistics import r_hat_and_ess
 from jlsm.posterior.linear import covariate_matrix
 from jlsm.sampler.state.problem import build_problem

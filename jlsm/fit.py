@@ -18,7 +18,7 @@ from jlsm.io import storage
 from jlsm.posterior.checks.fit_indices import fit_indices
 from jlsm.posterior.checks.replication import given_or_run, run_checks
 from jlsm.posterior.checks.result import Checks
-from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.posterior import Posterior, for_each_relation
 from jlsm.posterior.prediction import predictions
 from jlsm.posterior.prediction.ratings import predict_ratings
 from jlsm.posterior.scoring.reliability import reliability_table
@@ -29,7 +29,7 @@ from jlsm.posterior.tables.factors import (
     communalities,
     describe_factors,
     factor_correlations,
-    variance_shares,
+    factor_table,
 )
 from jlsm.posterior.tables.groups import group_effects
 from jlsm.posterior.tables.items import (
@@ -53,6 +53,7 @@ class Fit(Posterior):
     Tables are labelled like the data and follow its order. Those of factors and items describe
     the draws that have ``dimension`` factors; everything else averages over the dimension.
     Named traits come before the factors, have unit variance and are never rotated.
+    With several relations, tables about ties have a first index level, ``relation``.
     Each ``plot_`` method returns a pyplot figure, marked if the fit has not converged.
 
     A table holds posterior means. With an ``interval``, a probability such as 0.9, it has one row
@@ -113,7 +114,7 @@ class Fit(Posterior):
 
         The column is ``sociality``, or ``sender`` and ``receiver`` for directed ties.
         """
-        return parameters.socialities(self, interval)
+        return for_each_relation(self, parameters.socialities, interval)
 
     def loadings(
         self,
@@ -160,7 +161,9 @@ class Fit(Posterior):
         """The tie covariates' effects on the log odds of a tie, per unit of the data.
 
         Directed ties add ``reciprocity``, the log odds ratio between the two directions of a pair,
-        and ``sender_receiver_correlation``.
+        and ``sender_receiver_correlation``. Ratings add their thresholds, and counts their
+        ``dispersion``; effects on counts are on the log of the mean. With several relations, rows
+        such as ``sender_correlation[advice]`` relate the socialities to another relation's.
         """
         return parameters.tie_effects(self, interval)
 
@@ -176,7 +179,8 @@ class Fit(Posterior):
         One row a trait or factor. ``chance`` is the correlation to expect if ties ignored it.
         With groups, scores are centred within each, and chance is about −1/(group size − 1).
         """
-        return homophily(self, self.factor_view(rotation, True, target), interval)
+        view = self.factor_view(rotation, True, target)
+        return for_each_relation(self, homophily, view, interval)
 
     def trait_effects(self, *, interval: float = 0.9) -> pd.DataFrame:
         """Each named trait's effects on the log odds of a tie, and its regressors' effects on it.
@@ -186,7 +190,7 @@ class Fit(Posterior):
         and ``activity``, for directed ties, on ties sent. A regressor's effect is in standard
         deviations of the trait for one unit of the data. One row a trait and effect.
         """
-        return trait_effects(self, interval)
+        return for_each_relation(self, trait_effects, interval)
 
     def group_effects(
         self, rotation: str | None = None, *, target: Any = None, interval: float = 0.9
@@ -201,7 +205,8 @@ class Fit(Posterior):
         their ``sd`` between groups of one size. ``rotation`` and ``target`` are as for
         ``loadings``.
         """
-        return group_effects(self, self.factor_view(rotation, True, target), interval)
+        view = self.factor_view(rotation, True, target)
+        return for_each_relation(self, group_effects, view, interval)
 
     def factors(
         self, rotation: str | None = None, *, target: Any = None, interval: float | None = None
@@ -218,9 +223,10 @@ class Fit(Posterior):
         Returns
         -------
         One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks has a
-        share of zero.
+        share of zero. With several relations, a factor's ``weight`` in each multiplies the product
+        of two people's unit-variance scores, and is negative if the alike keep apart.
         """
-        return variance_shares(self, self.factor_view(rotation, True, target), interval)
+        return factor_table(self, self.factor_view(rotation, True, target), interval)
 
     def describe_factors(self, rotation: str | None = None, *, target: Any = None) -> pd.DataFrame:
         """Who and what each factor stands for. Read it with a ``rotation``, as for ``loadings``.
@@ -354,9 +360,10 @@ class Fit(Posterior):
 
         For an unobserved pair this is the probability that it is a tie, and for an observed one
         that it would be in a replication. If a directed tie is unobserved and the way back is
-        observed, the probability takes that into account.
+        observed, the probability takes that into account. Ratings and counts give their expected
+        values. Under ``max_nominations`` it is the probability of a nomination without the cap.
         """
-        return predictions.predict_ties(self, pairs)
+        return predictions.predict_relations(self, pairs)
 
     def predict_attributes(self, items: Sequence[Hashable] | None = None) -> pd.DataFrame:
         """Each node's expected answers to the named ``items``, or to all, answered or not.
@@ -481,7 +488,7 @@ class Fit(Posterior):
         target: Any = None,
         factors: Sequence[Hashable] | None = None,
         items: Sequence[Hashable] | None = None,
-        ties: bool = True,
+        ties: bool | Hashable = True,
         labels: bool | None = None,
         ax: "Axes | None" = None,
     ) -> "Figure":
@@ -501,8 +508,8 @@ class Fit(Posterior):
             the socialities or, with no network, against the scores' standard deviations.
         items : list, optional
             The items that get arrows; by default the 12 longest. ``[]`` draws none.
-        ties : bool
-            Whether to draw the ties.
+        ties : bool or name
+            Whether to draw the ties, or the relation whose ties to draw; by default the first.
         labels : bool, optional
             Whether to name the nodes; by default, if there are at most 40.
         ax : Axes, optional
@@ -630,7 +637,7 @@ class Fit(Posterior):
         -------
         An ``xarray.DataTree``, which is ArviZ's container.
         """
-        from jlsm.io.export import to_inference_data
+        from jlsm.io.export.tree import to_inference_data
 
         return to_inference_data(self, log_likelihood, posterior_predictive, prior)
 

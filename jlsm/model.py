@@ -31,7 +31,7 @@ class JLSM:
         An edge-list DataFrame, a labelled adjacency DataFrame, a NumPy or SciPy matrix, a
         networkx graph, or None for items alone. Also the columns of ``data`` that hold the ids
         each person named, as a list or a pattern such as ``"friend*"``, or a DataFrame with one
-        column a nomination.
+        column a nomination. For several relations on the same people, a dict of these by name.
     attributes
         A formula such as ``"y1 + y2 ~ binary(y3) + ordinal(y4)"``, or None for a network alone.
     data
@@ -53,6 +53,14 @@ class JLSM:
         For one-way nominations: "either", "both" or "directed".
     missing_ties
         Unobserved pairs as an edge list, or a list of nodes whose ties are unknown.
+    absent
+        The nodes that could neither name nor be named, such as pupils who had left by a wave.
+    tie_family
+        "binary", the default, or "ordinal" for ratings and "count" for counts, which are read
+        from a column ``weight`` or the cells of a matrix.
+    max_nominations
+        The most people that one person could name. With several relations, this, ``ties``,
+        ``missing_ties``, ``absent`` and ``tie_family`` take one value or a dict by relation.
     missing_values
         Codes that mean no answer: a list, or a dict by column.
     tie_covariates
@@ -88,8 +96,11 @@ class JLSM:
         groups: Hashable = None,
         dimension: int | str = "auto",
         priors: Priors | None = None,
-        ties: str | None = None,
+        ties: str | Mapping[Any, str | None] | None = None,
         missing_ties: Any = None,
+        absent: Any = None,
+        tie_family: str | Mapping[Any, str] | None = None,
+        max_nominations: int | Mapping[Any, int | None] | None = None,
         missing_values: Any = None,
         tie_covariates: str | None = None,
         pair_covariates: Mapping[str, Any] | None = None,
@@ -104,6 +115,9 @@ class JLSM:
             "groups": groups,
             "ties": ties,
             "missing_ties": missing_ties,
+            "absent": absent,
+            "tie_family": tie_family,
+            "max_nominations": max_nominations,
             "missing_values": missing_values,
             "tie_covariates": tie_covariates,
             "pair_covariates": pair_covariates,

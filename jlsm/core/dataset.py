@@ -1,7 +1,7 @@
 """The checked form of the data, which every later stage reads."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -82,6 +82,9 @@ class Network:
 
     The two never overlap, have empty diagonals, and are symmetric unless ``directed``. ``group``
     is the dataset's code of groups, if it has them. Neither matrix has an entry across groups.
+
+    Rated and counted pairs have whole ``values``, and their ties are the values above ``floor``.
+    ``levels`` are the ratings in use. ``cap`` is the most ties that one node could send.
     """
 
     ties: sparse.csr_array
@@ -89,10 +92,34 @@ class Network:
     directed: bool = False
     terms: tuple[TieTerm, ...] = ()
     group: np.ndarray | None = None
+    name: Hashable = None
+    family: str = "binary"
+    values: sparse.csr_array | None = None
+    levels: tuple[int, ...] = ()
+    floor: int = 0
+    cap: int | None = None
 
     @cached_property
     def pairs(self) -> PairSet:
         return PairSet(np.zeros(self.ties.shape[0], int) if self.group is None else self.group)
+
+    @property
+    def roles(self) -> int:
+        """The number of socialities of a node."""
+        return 1 + self.directed
+
+    @property
+    def outcomes(self) -> sparse.csr_array:
+        """What is modelled: the values, or else the ties."""
+        return self.ties if self.values is None else self.values
+
+    def ties_in(self, outcomes: sparse.csr_array) -> sparse.csr_array:
+        """The ties among outcomes like this network's."""
+        return outcomes if self.values is None else outcomes > self.floor
+
+    def with_outcomes(self, outcomes: sparse.csr_array) -> Network:
+        values = None if self.values is None else outcomes
+        return replace(self, ties=self.ties_in(outcomes), values=values)
 
 
 @dataclass(frozen=True)
@@ -133,7 +160,7 @@ class Dataset:
     nodes: pd.Index
     items: tuple[Item, ...]
     answers: Answers
-    network: Network | None = None
+    relations: tuple[Network, ...] = ()
     covariates: tuple[Covariate, ...] = ()
     table: pd.DataFrame | None = None
     reading: dict[str, Any] | None = None
@@ -141,6 +168,13 @@ class Dataset:
     traits: tuple[Trait, ...] = ()
     regressors: tuple[Covariate, ...] = ()
     groups: Groups | None = None
+
+    @property
+    def network(self) -> Network | None:
+        """The one relation, or None."""
+        if len(self.relations) > 1:
+            raise ValueError("These data have several networks, which are in .relations.")
+        return self.relations[0] if self.relations else None
 
     @cached_property
     def pairs(self) -> PairSet:

@@ -31,6 +31,11 @@ class Draws:
     socialities see it less its ``group_mean``. Those means are N(0, ``between_covariance``), which
     is a part of ``position_covariance``. The prior mean of a group's socialities gains its
     ``group_sociality``, normal around ``size_effect`` × (log size − the groups' mean log size).
+
+    With several relations, each factor's product is multiplied by its ``tie_weight``, and the other
+    parts of the ties run through one relation after another; ``families.ties.relations`` cuts them
+    up. ``tie_own`` are a tie family's parameters. Under a cap, a node that used all its names has
+    a ``cutoff`` above 0, the utility of the node that it ``last_named``. Others have 0 and −1.
     """
 
     dimension: Annotated[np.ndarray, ""]
@@ -61,6 +66,10 @@ class Draws:
     group_sociality: Annotated[np.ndarray, "group"]
     group_sociality_variance: Annotated[np.ndarray, "single"]
     size_effect: Annotated[np.ndarray, "single"]
+    tie_weight: Annotated[np.ndarray, "relation unnamed_factor"]
+    tie_own: Annotated[np.ndarray, "tie_parameter"]
+    cutoff: Annotated[np.ndarray, "node capped_relation"]
+    last_named: Annotated[np.ndarray, "node capped_relation"]
 
     @classmethod
     def of(cls, **parts: np.ndarray) -> Draws:

@@ -6,6 +6,10 @@ LIMITS = {
     "people": 5_000_000,
     "items": 100_000,
     "levels": 100,
+    # A factor's weights share the last lanes of its row with its variances.
+    "relations": 12,
+    # The likelihood of a count takes a step for each event.
+    "events": 10_000,
     "characters": 1_000_000,
 }
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from math import ceil, sqrt
 
 import numpy as np
+from scipy import sparse
 
 from jlsm.core.blocks import blocks, uneven_blocks
 
@@ -43,6 +44,13 @@ class PairSet:
 
     def contains(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return (self.group[first] == self.group[second]) & (first != second)
+
+    def sent_by(self, nodes: np.ndarray) -> sparse.csr_array:
+        """The pairs from each of these nodes to the others of its group."""
+        size = len(self.group)
+        members = sparse.csr_array((np.ones(size, bool), self.order, self.start))
+        chosen = sparse.diags_array(np.isin(np.arange(size), nodes), format="csr", dtype=bool)
+        return (chosen @ members.T @ members).sorted_indices() > chosen
 
     def rectangles(self, entries_each: int = 1) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Some nodes of one group at a time, each time with all the nodes of that group."""

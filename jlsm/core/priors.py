@@ -55,7 +55,7 @@ class Priors:
     residual_shape, residual_scale
         A Gaussian item's residual variance is inverse gamma.
     log_dispersion_mean, log_dispersion_sd
-        A count item's log dispersion is normal.
+        The log dispersion of a count item, or of counted ties, is normal.
     standardize
         Whether the priors of a Gaussian item describe its standardised answers.
     wishart_count
@@ -156,6 +156,8 @@ class Priors:
             ("thresholds", "flat Dirichlet on the levels"),
             ("log dispersion", f"N({self.log_dispersion_mean:g}, {self.log_dispersion_sd:g}²)"),
             ("log gaps between cuts", "N(log(4 / bins), 1)"),
+            ("weights in the relations", "uniform among those with a mean square of 1"),
+            ("log gaps between ratings", "N(0, 1)"),
             ("trait loadings", f"N(0, {self.trait_loading_variance:g})"),
             ("trait correlations", "uniform on correlation matrices"),
             ("regressor effects", f"N(0, {self.effect_variance:g})"),

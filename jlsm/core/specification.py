@@ -52,9 +52,11 @@ class Specification:
         """Each prior's distribution in words."""
         priors = dict(self.priors.describe())
         if self.factorisation is None:
-            on_ties = dataset.traits and dataset.network
+            on_ties = dataset.traits and dataset.relations
             applies = {
                 "log gaps between cuts": any(item.family == "continuous" for item in dataset.items),
+                "weights in the relations": len(dataset.relations) > 1,
+                "log gaps between ratings": any(network.levels for network in dataset.relations),
                 "trait loadings": dataset.traits,
                 "trait correlations": len(dataset.traits) > 1,
                 "regressor effects": dataset.regressors,
@@ -64,7 +66,7 @@ class Specification:
                 "couplings' variance": on_ties and dataset.groups,
                 "variance between groups": dataset.groups and dataset.items,
                 "groups' sociality": dataset.groups
-                and dataset.network
+                and dataset.relations
                 and not self.priors.sociality_variance,
             }
             return {name: text for name, text in priors.items() if applies.get(name, True)}

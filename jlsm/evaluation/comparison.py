@@ -15,9 +15,10 @@ from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import (
     chosen_parts,
     count_observations,
+    count_pairs,
     item_names,
-    network_of,
     observation_numbers,
+    relation_numbers,
 )
 
 _FEWEST_DRAWS = 100
@@ -126,14 +127,16 @@ def _difference(one: Dataset, other: Dataset, observations: str) -> str | None:
     place = other.nodes.get_indexer(one.nodes)
     if len(one.nodes) != len(other.nodes) or (place < 0).any():
         return "their nodes differ"
-    if "ties" in parts:
-        ours, their = network_of(one), network_of(other)
+    if "ties" in parts and not len(twins := _twins(one, other)):
+        return "their relations differ"
+    for number, ours in enumerate(one.relations if "ties" in parts else ()):
+        their = other.relations[twins[number]]
         if ours.directed != their.directed:
             return "only one has directed ties"
         groups = (pd.factorize(code)[0] for code in (ours.pairs.group, their.pairs.group[place]))
         if not np.array_equal(*groups):
             return "their groups differ, and so do the pairs that could be tied"
-        for a, b in (ours.ties, their.ties), (ours.missing, their.missing):
+        for a, b in (ours.outcomes, their.outcomes), (ours.missing, their.missing):
             if (a != b[place][:, place]).nnz:
                 return "their ties, or their missing pairs, differ"
     if "answers" in parts:
@@ -154,6 +157,14 @@ def _difference(one: Dataset, other: Dataset, observations: str) -> str | None:
     return None
 
 
+def _twins(one: Dataset, other: Dataset) -> np.ndarray:
+    """The place of each of one's relations among the other's, or none if they differ."""
+    ours, theirs = ([x.name for x in each.relations] for each in (one, other))
+    if len(ours) == len(theirs) == 1:
+        return np.zeros(1, int)
+    return np.array([*map(theirs.index, ours)] if set(ours) == set(theirs) else [], int)
+
+
 def _answers(item: Item, nodes: np.ndarray, values: np.ndarray) -> pd.Series:
     if item.levels:
         values = np.array(item.levels, dtype=object)[values.astype(int)]
@@ -167,7 +178,9 @@ def _order(dataset: Dataset, reference: Dataset, parts: tuple[str, ...]) -> np.n
     for part in parts:
         first, second = observation_numbers(dataset, part)
         if part == "ties":
-            keys = np.minimum(node[first], node[second]), np.maximum(node[first], node[second])
+            relation = np.take(_twins(dataset, reference), relation_numbers(dataset, count_pairs))
+            low, high = np.minimum(node[first], node[second]), np.maximum(node[first], node[second])
+            keys = relation * len(node) + low, high
         else:
             item = item_names(reference).get_indexer(item_names(dataset))
             keys = item[second], node[first]

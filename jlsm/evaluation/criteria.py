@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from jlsm.families.items import own_slices
+from jlsm.families.ties import family_of
 from jlsm.numerics.lanes import padded
 from jlsm.posterior.kernels.importance import fill_log_sums, fill_sums
 from jlsm.posterior.posterior import Posterior
@@ -100,12 +101,17 @@ def count_parameters(posterior: Posterior, parts: tuple[str, ...]) -> int:
         others = dataset.pairs.sizes - 1
         rank = np.minimum(factors, others)
         count = (nodes - 1) * traits + int((rank * others - rank * (rank - 1) // 2).sum())
-    if "ties" in parts and (network := dataset.network):
+    if "ties" in parts and len(dataset.relations) > 1:
+        # Weights fix the rotation, and each factor trades one of them for its scale.
+        count = (nodes + len(dataset.relations) - 2) * (traits + factors)
+        if not ("answers" in parts and unnamed):
+            count -= (len(dataset.pairs.sizes) - 1) * factors
+    for network in dataset.relations if "ties" in parts else ():
         # Directed: senders and receivers, less a constant that can pass between them in each
         # group, plus reciprocity. The socialities absorb a group's density, and its means in ties.
         sizes = dataset.pairs.sizes[dataset.pairs.sizes > 1]
         count += int((2 * sizes - 1).sum() + 1 if network.directed else sizes.sum())
-        count += len(network.terms)
+        count += len(network.terms) + family_of(network).own_size(network)
     if "answers" in parts:
         count += named.shape[1] * (1 + len(dataset.covariates))
         count += int(named.sum()) + unnamed * (traits + factors)

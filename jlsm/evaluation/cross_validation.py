@@ -25,8 +25,8 @@ class CrossValidation:
     Attributes
     ----------
     by_fold : DataFrame
-        ``count``, ``auc``, ``log_loss`` and ``rmse`` for each fold and part. A part is the ties,
-        or the items of one family.
+        ``count``, ``auc``, ``log_loss`` and ``rmse`` for each fold and part. A part is one
+        relation's ties, or the items of one family.
     by_item : DataFrame
         The same for each item, with the folds pooled.
     folds : DataFrame
@@ -90,6 +90,6 @@ def _run_fold(dataset: Dataset, fit: Fitter, folds: int, fold: int, seed: int) -
     predictions = predict_held_out(fitted, held_out)
     return (
         score_predictions(predictions, "part"),
-        predictions[predictions["part"] != "ties"],
+        predictions[predictions["item"].notna()],
         {"dimension": fitted.dimension, "converged": fitted.verdict.converged},
     )

@@ -1,21 +1,26 @@
 """Predict hidden ties and answers, and measure how well."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
 
-from jlsm.core.dataset import Answers
+from jlsm.core.blocks import blocks
+from jlsm.core.dataset import Answers, Network
 from jlsm.core.draws import Draws
 from jlsm.evaluation.hiding import HeldOut
-from jlsm.posterior.linear import ItemModel, item_models
+from jlsm.families.ties import family_of
+from jlsm.families.ties.relations import each_relation
+from jlsm.posterior.linear import ItemModel, item_models, pair_logits
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.expectations import (
     enough_draws,
     expected_answers,
+    expected_ties,
     level_probabilities,
-    tie_probabilities,
 )
-from jlsm.posterior.prediction.observations import item_names, network_of
+from jlsm.posterior.prediction.observations import item_names, network_of, way_back
 
 MEASURES = ("auc", "log_loss", "rmse")
 _COLUMNS = ["observed", "predicted", "log_loss"]
@@ -26,7 +31,8 @@ _SUREST = 1e-8
 def score_held_out(fit: Posterior, held_out: HeldOut, by: str = "part") -> pd.DataFrame:
     """The ``count``, ``auc``, ``log_loss`` and ``rmse`` of what ``hide`` kept from this fit.
 
-    There is one row for the ties and one for each family or, with ``by="item"``, for each item.
+    There is one row for each relation's ties, and one for each family or, with ``by="item"``, for
+    each item.
     """
     if by not in ("part", "item"):
         raise ValueError(f'by must be "part" or "item", not {by!r}.')
@@ -41,18 +47,23 @@ def predict_held_out(fit: Posterior, held_out: HeldOut) -> pd.DataFrame:
     dataset, ties = fit.dataset, len(held_out.tie)
     draws = enough_draws(fit, ties + len(held_out.answers.node))
     found = [np.empty((len(_COLUMNS), 0))]
-    if ties:
-        p = tie_probabilities(draws, network_of(dataset), held_out.sender, held_out.receiver)
-        loss = -np.log(np.where(held_out.tie, p, 1 - p).clip(_SUREST))
-        found.append(np.array([held_out.tie, p, loss]))
+    for number, (one, own) in enumerate(each_relation(dataset, draws)):
+        hidden = (
+            part[held_out.relation == number]
+            for part in (held_out.sender, held_out.receiver, held_out.tie)
+        )
+        found.append(_predict_pairs(own, network_of(one), *hidden))
     found += [_predict_answers(model, draws, held_out.answers) for model in item_models(dataset)]
-    table = pd.DataFrame(np.hstack(found).T, columns=_COLUMNS)
-    source = np.repeat(np.arange(len(dataset.items) + 1), [ties, *np.diff(held_out.answers.start)])
-    part, names = pd.factorize(pd.Index(["ties", *(item.family for item in dataset.items)]))
-    two_levels = np.array([True, *(len(item.levels) == 2 for item in dataset.items)])
+    table, count = pd.DataFrame(np.hstack(found).T, columns=_COLUMNS), len(dataset.relations)
+    source = np.repeat(np.arange(len(found) - 1), [each.shape[1] for each in found[1:]])
+    of_ties = [f"ties[{x.name}]" if count > 1 else "ties" for x in dataset.relations]
+    part, names = pd.factorize(pd.Index([*of_ties, *(item.family for item in dataset.items)]))
+    two_levels = np.array(
+        [x.values is None for x in dataset.relations] + [len(x.levels) == 2 for x in dataset.items]
+    )
     return table.assign(
         part=pd.Categorical.from_codes(part[source], names),
-        item=pd.Categorical.from_codes(source - 1, item_names(dataset)),
+        item=pd.Categorical.from_codes(np.maximum(source - count, -1), item_names(dataset)),
         two_levels=two_levels[source],
     )
 
@@ -77,6 +88,28 @@ def area_under_curve(outcome: np.ndarray, prediction: np.ndarray) -> float:
         return np.nan
     rank = pd.Series(prediction).rank().to_numpy()
     return float((rank[one].mean() - (one.sum() + 1) / 2) / zero.sum())
+
+
+def _predict_pairs(
+    draws: Draws, network: Network, first: np.ndarray, second: np.ndarray, outcome: np.ndarray
+) -> np.ndarray:
+    expected = expected_ties(draws, network, first, second)
+    if network.values is None:
+        return np.array(
+            [outcome, expected, -np.log(np.where(outcome, expected, 1 - expected).clip(_SUREST))]
+        )
+    loss = np.empty(len(first))
+    for part in blocks(len(first), len(draws.dimension)):
+        ends = first[part], second[part]
+        given = partial(
+            family_of(network).log_likelihood,
+            network,
+            draws.tie_own,
+            pair_logits(draws, network, *ends),
+        )
+        each = given(outcome[part], back := way_back(network, *ends)) - given(np.nan, back)
+        loss[part] = np.log(len(each)) - logsumexp(each, axis=0)
+    return np.array([outcome, expected, loss])
 
 
 def _predict_answers(model: ItemModel, draws: Draws, answers: Answers) -> np.ndarray:

@@ -15,6 +15,8 @@ ALLOWANCES = (
     "two-mode",
     "all-edges",
     "disconnected",
+    "unlisted",
+    "uncapped",
 )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from jlsm.core.dataset import Covariate, Dataset, Groups, Item, Network
 from jlsm.families.items import FAMILIES
+from jlsm.families.ties import family_of
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import counted, listing
 
@@ -18,6 +19,10 @@ _RULES = {
     "both": "undirected, a tie when both name each other",
     "directed": "directed",
 }
+_JOINED: dict[Any, str] = {
+    "either": ", the larger of the two ways",
+    "both": ", the smaller of the two ways",
+}
 
 
 def describe(dataset: Dataset) -> str:
@@ -25,7 +30,7 @@ def describe(dataset: Dataset) -> str:
     lines = [f"Nodes: {len(dataset.nodes):,}"]
     if dataset.groups:
         lines.append(_group_line(dataset, dataset.groups))
-    lines += _network_lines(dataset, dataset.network) if dataset.network else ["Network: none"]
+    lines += _relation_lines(dataset) or ["Network: none"]
     lines += _item_lines(dataset) if dataset.items else ["Items: none"]
     if dataset.traits:
         lines += ["Traits:", *_trait_lines(dataset)]
@@ -41,7 +46,7 @@ def describe_dimension(dataset: Dataset | None, dimension: int | str) -> str:
     if dataset is None or not dataset.traits:
         return f"dimension {dimension}"
     named = {place for trait in dataset.traits for place in trait.items}
-    is_measured = dataset.network or len(named) < len(dataset.items)
+    is_measured = dataset.relations or len(named) < len(dataset.items)
     return f"unnamed factors: {dimension if is_measured else 'none'}"
 
 
@@ -50,8 +55,7 @@ def outline(dataset: Dataset) -> Iterator[str]:
     yield f"Nodes: {len(dataset.nodes):,}"
     if dataset.groups:
         yield _group_line(dataset, dataset.groups)
-    if dataset.network:
-        yield from _network_lines(dataset, dataset.network)
+    yield from _relation_lines(dataset)
     if dataset.items:
         yield _item_lines(dataset)[0]
     names: dict[tuple, list] = {}
@@ -93,12 +97,28 @@ def _group_line(dataset: Dataset, groups: Groups) -> str:
         line += f" to {sizes.max():,} nodes (median {np.median(sizes):,g})"
     else:
         line += " nodes each"
-    return line + (f", with {counted(dataset.pairs.count, 'pair')}" if dataset.network else "")
+    return line + (f", with {counted(dataset.pairs.count, 'pair')}" if dataset.relations else "")
+
+
+def _relation_lines(dataset: Dataset) -> list[str]:
+    return [line for network in dataset.relations for line in _network_lines(dataset, network)]
+
+
+def _outcome_lines(network: Network, rule: str | None) -> Iterator[str]:
+    if network.cap:
+        full = int((network.ties.sum(axis=1) == network.cap).sum())
+        yield f"  At most {counted(network.cap, 'name')} each, used up by {counted(full, 'node')}"
+    if network.values is not None:
+        holds, joined = str(family_of(network).holds), _JOINED.get(rule, "")
+        found = " < ".join(map(str, network.levels)) or f"up to {network.values.max():,}"
+        yield f"  {holds.title()}s {found}{joined}. A tie is a {holds} above {network.floor}"
 
 
 def _network_lines(dataset: Dataset, network: Network) -> list[str]:
     pairs, groups = network.pairs, dataset.groups
     rule = "directed" if network.directed else (dataset.reading or {}).get("ties")
+    rule = rule.get(network.name) if isinstance(rule, dict) else rule
+    name = "" if network.name is None else f" {network.name!r}"
     ways = 1 if network.directed else 2
     density = network.ties.nnz / max(2 * pairs.count - network.missing.nnz, 1)
     degree = network.ties.sum(axis=0) + network.ties.sum(axis=1)
@@ -112,7 +132,7 @@ def _network_lines(dataset: Dataset, network: Network) -> list[str]:
     )
     if network.directed:
         line += f", {counted(network.ties.multiply(network.ties.T).nnz // 2, 'mutual pair')}"
-    lines = [f"Network: {_RULES[rule]}", line]
+    lines = [f"Network{name}: {_RULES[rule]}", *_outcome_lines(network, rule), line]
     if unseen.any():
         lines.append(f"  No pair is observed for {listing(dataset.nodes[unseen])}")
     if groups:

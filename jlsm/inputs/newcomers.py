@@ -12,6 +12,7 @@ from jlsm.core.dataset import Answers, Covariate, Dataset, Groups, Item, TieTerm
 from jlsm.core.memory import require_memory
 from jlsm.core.pairs import PairSet
 from jlsm.families.items import FAMILIES
+from jlsm.families.ties import family_of
 from jlsm.inputs.answers.items import answered, stack_answers
 from jlsm.inputs.covariates.of_nodes import level_of, refuse_gaps
 from jlsm.inputs.covariates.of_pairs import extend_pair_term
@@ -69,7 +70,15 @@ def read_newcomers(
     table = reopen(data, dataset.reading)
     if table.nodes.empty:
         raise ValueError("data has no rows, so there is nobody to score.")
-    fitted_terms = dataset.network.terms if dataset.network and network is not None else ()
+    if network is not None and (
+        len(dataset.relations) > 1 or any(family_of(x).kernel for x in dataset.relations)
+    ):
+        raise ValueError(
+            "New people's ties cannot be scored in a fit with several relations, a tie_family "
+            "other than binary, or max_nominations. Leave network out to score their answers, or "
+            "fit the model again with them in it."
+        )
+    fitted_terms = dataset.network.terms if network is not None and dataset.network else ()
     if pair_covariates and not any(term.kind == "matrix" for term in fitted_terms):
         raise ValueError(
             "pair_covariates are used only with network, and only if the fit has them. Leave them "

@@ -11,9 +11,11 @@ from jlsm.inputs.groups import require_one_name
 from jlsm.inputs.names import Names
 from jlsm.inputs.networks.edge_lists import graph_table, is_graph
 from jlsm.inputs.networks.forms import names_columns
-from jlsm.inputs.networks.matching import CHOOSE_A_RULE, RULES
+from jlsm.inputs.networks.relations import split_relations
 from jlsm.inputs.tables.missing import MissingCodes
 from jlsm.inputs.traits.syntax import parse_traits
+
+_OF_RELATIONS = ("ties", "missing_ties", "absent", "tie_family", "max_nominations")
 
 
 @dataclass(eq=False)
@@ -25,7 +27,7 @@ class Options:
     id: Hashable = None
     traits: str | None = None
     groups: Hashable = None
-    ties: str | None = None
+    ties: Any = None
     missing_ties: Any = None
     missing_values: Any = None
     tie_covariates: str | None = None
@@ -33,6 +35,9 @@ class Options:
     item: Hashable = None
     answer: Hashable = None
     allow: Any = None
+    absent: Any = None
+    tie_family: Any = None
+    max_nominations: Any = None
 
     def __post_init__(self) -> None:
         attributes, on_ties = self.attributes, self.tie_covariates
@@ -47,11 +52,12 @@ class Options:
         require_one_name(self.groups)
         self.missing = MissingCodes.declared(self.missing_values)
         self.allowed = read_allowances(self.allow)
-        if self.ties is not None and (not isinstance(self.ties, str) or self.ties not in RULES):
-            raise ValueError(f"ties={self.ties!r} is not a rule. {CHOOSE_A_RULE}")
+        self.relations = split_relations(
+            self.network, **{x: getattr(self, x) for x in _OF_RELATIONS}
+        )
         if self.network is None and attributes is None:
             raise ValueError("There is nothing to model. Give a network, attributes or both.")
-        for name in ("ties", "missing_ties", "tie_covariates", "pair_covariates"):
+        for name in (*_OF_RELATIONS, "tie_covariates", "pair_covariates"):
             if self.network is None and getattr(self, name) is not None:
                 raise ValueError(f"{name} needs a network. Give one, or leave {name} out.")
         is_long = self.item is not None or self.answer is not None
@@ -65,8 +71,9 @@ class Options:
         """Whether any argument names columns, other than the attributes of a graph's nodes."""
         terms = self.item_terms + self.tie_terms
         terms += [term for trait in self.trait_terms.values() for term in trait.regressors]
+        in_data = any(names_columns(asked.network) for asked in self.relations)
         if self.item is not None or not is_graph(self.network):
-            return bool(terms) or self.groups is not None or names_columns(self.network)
+            return bool(terms) or self.groups is not None or in_data
         names = Names(graph_table(self.network).columns)
         if self.groups is not None and self.groups not in names:
             return True

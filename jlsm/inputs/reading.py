@@ -1,7 +1,6 @@
 """A model's arguments become a checked dataset."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,9 +8,9 @@ import pandas as pd
 from jlsm.core.dataset import Covariate, Dataset
 from jlsm.core.limits import require_within
 from jlsm.inputs.answers.items import read_items, refuse_misleading
-from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates, refuse_collinear_terms
-from jlsm.inputs.covariates.of_nodes import ONE_END, read_covariate, read_tie_terms
-from jlsm.inputs.covariates.of_pairs import by_name, read_pair_term
+from jlsm.inputs.covariates.collinearity import refuse_collinear_covariates
+from jlsm.inputs.covariates.of_nodes import read_covariate
+from jlsm.inputs.covariates.of_pairs import by_name
 from jlsm.inputs.formula import Term
 from jlsm.inputs.groups import (
     find_group_column,
@@ -25,12 +24,14 @@ from jlsm.inputs.names import refuse_repeats
 from jlsm.inputs.networks import forms
 from jlsm.inputs.networks.edge_lists import graph_table, is_graph
 from jlsm.inputs.networks.layouts import nominees
-from jlsm.inputs.networks.matching import own_nodes, read_network, read_nominations
+from jlsm.inputs.networks.matching import all_ids, own_nodes, read_nominations
 from jlsm.inputs.networks.nominations import Nominations
-from jlsm.inputs.networks.parts import refuse_other_groups, without_group_column
+from jlsm.inputs.networks.parts import without_group_column
+from jlsm.inputs.networks.relations import Asked, naming
 from jlsm.inputs.options import Options
 from jlsm.inputs.tables.ids import find_id_column, infer_id_column, require_table
 from jlsm.inputs.tables.table import LongTable, Table, reopen
+from jlsm.inputs.ties import any_ties, read_relations
 from jlsm.inputs.traits.coherence import refuse_unrelated_items
 from jlsm.inputs.traits.identification import refuse_unidentified
 from jlsm.inputs.traits.matching import read_traits
@@ -41,9 +42,9 @@ def read_dataset(
 ) -> Dataset:
     """Check and code everything that a model is given. The arguments are those of ``Options``."""
     options = Options(network, attributes, **others)
-    table, given, slots, notes = _open(options, data)
+    table, givens, slots, notes = _open(options, data)
     matrices = {} if options.pair_covariates is None else by_name(options.pair_covariates)
-    elsewhere = {*map(tidy, matrices), *map(tidy, given.columns if given else ())}
+    elsewhere = {*map(tidy, matrices), *(tidy(name) for given in givens for name in given.columns)}
     for name in table.missing.by_column:
         if name not in table.columns and name not in elsewhere:
             table.items.find(name, "missing_values")
@@ -60,35 +61,18 @@ def read_dataset(
         left = [name for name in table.items.labels if name not in used]
         notes.append(f"Items that the formula does not name are left out: {listing(left)}.")
 
-    checked = None
-    if given is not None:
-        if groups and given.form == "edge list":
-            refuse_other_groups(network, table, groups)
-        checked, network_notes = read_network(
-            given, table, answers, options.ties, options.missing_ties, options.allowed, groups
-        )
-        terms = [
-            made
-            for term in options.tie_terms
-            for name in table.columns.match(term, "tie_covariates", table.reserved())
-            for made in read_tie_terms(table, term.function, name, checked.directed)
-        ]
-        terms += [read_pair_term(*named, table, checked) for named in matrices.items()]
-        refuse_repeats([term.label for term in terms], "tie_covariates")
-        if groups:
-            refuse_effects_of_groups([term for term in terms if term.kind in ONE_END], groups)
-        refuse_collinear_terms(terms, checked.pairs, groups)
-        checked = replace(checked, terms=tuple(terms))
-        notes += network_notes
+    relations, network_notes = read_relations(options, givens, table, answers, groups, matrices)
+    notes += network_notes
     if groups:
         refuse_effects_of_groups([*covariates, *regressors], groups)
         if "redundant" not in options.allowed:
             refuse_items_of_groups(items, answers, groups)
-    refuse_misleading(items, answers, checked, table.nodes, options.allowed)
+    refuse_misleading(items, answers, any_ties(relations), table.nodes, options.allowed)
+    rules = {asked.name: asked.ties for asked in options.relations}
     reading = table.record() | {
         "attributes": attributes,
         "tie_covariates": options.tie_covariates,
-        "ties": options.ties,
+        "ties": rules if len(rules) > 1 else next(iter(rules.values()), None),
         "allow": sorted(options.allowed),
     }
     copy = table.frame.copy() if len(table.frame.columns) else None
@@ -96,7 +80,7 @@ def read_dataset(
         table.nodes,
         items,
         answers,
-        checked,
+        relations,
         covariates,
         copy,
         reading,
@@ -122,31 +106,46 @@ def node_column(dataset: Dataset, name: Hashable) -> pd.Series:
 
 def _open(
     options: Options, data: pd.DataFrame | None
-) -> tuple[Table, Nominations | None, list[Hashable], list[str]]:
-    """The table, the nominations, the table's columns that hold them, and notes."""
-    network, id, missing = options.network, options.id, options.missing
-    network, _ = without_group_column(network, options.groups)
-    if options.item is None and forms.is_cut_from(data, network):
-        network = list(network.columns)
-    in_data, given, notes = forms.names_columns(network), None, []
-    if network is not None and not in_data:
-        given = read_nominations(network, missing, options.allowed)
-    if data is None and given is not None:
-        nodes = own_nodes(given)
-        if is_graph(network) and not (attached := graph_table(network)).empty:
+) -> tuple[Table, list[Nominations], list[Hashable], list[str]]:
+    """The table, each relation's nominations, the table's columns that hold some, and notes."""
+    id, missing, notes = options.id, options.missing, []
+    given: dict[Asked, Nominations] = {}
+    in_data: dict[Asked, Any] = {}
+    for asked in options.relations:
+        network, _ = without_group_column(asked.network, options.groups)
+        if options.item is None and not asked.holds and forms.is_cut_from(data, network):
+            network = list(network.columns)
+        with naming(asked.name):
+            if not forms.names_columns(network):
+                given[asked] = read_nominations(
+                    network, missing, options.allowed, holds=asked.holds
+                )
+            elif asked.holds:
+                raise ValueError(
+                    f"Columns of nominations have no {asked.holds}s. Give an edge list with a "
+                    "column weight, or a matrix."
+                )
+            else:
+                in_data[asked] = network
+    if data is None and given:
+        nodes = own_nodes(*given.values())
+        if is_graph(options.network) and not (attached := graph_table(options.network)).empty:
             data, id = attached, None
         elif not options.needs_data():
             data, id = pd.DataFrame(index=nodes), None
     if data is None:
         needy = "The formula" if options.groups is None else "groups names a column, so it"
-        needy = f"network={network!r} names columns, so it" if in_data else needy
+        needy = (
+            f"network={next(iter(in_data.values()))!r} names columns, so it" if in_data else needy
+        )
         raise ValueError(f"{needy} needs data. Pass data=, a DataFrame, to JLSM or to fit.")
     require_table(data)
     group = find_group_column(data, options.groups)
-    slots = forms.nomination_columns(network, data, id, group) if in_data else []
+    found = (forms.nomination_columns(network, data, id, group) for network in in_data.values())
+    slots = list(dict.fromkeys(column for columns in found for column in columns))
     table: Table
     if options.item is not None:
-        if given is not None and given.ids is None:
+        if any(each.ids is None for each in given.values()):
             raise ValueError(
                 "With long-format data, a matrix needs labels. Give it as a DataFrame with the "
                 "ids as its index and columns."
@@ -155,7 +154,7 @@ def _open(
         if group is not None:
             refuse_shared_ids(data, table.id, group, missing)
     else:
-        ids = nominees(data[slots], missing) if slots else given.ids if given else None
+        ids = nominees(data[slots], missing) if slots else all_ids(given.values())
         if id is None and ids is not None and len(data.columns):
             id = infer_id_column(data.drop(columns=slots), ids)
             if id is not None:
@@ -167,7 +166,10 @@ def _open(
     table.group = group
     if dropped := len(data) - len(table.frame):
         notes.append(f"data has {counted(dropped, 'empty row')}, left out.")
-    return table, forms.read_form_in(table, network) if slots else given, slots, notes
+    for asked, network in in_data.items():
+        with naming(asked.name):
+            given[asked] = forms.read_form_in(table, network)
+    return table, [given[asked] for asked in options.relations], slots, notes
 
 
 def _resolve(

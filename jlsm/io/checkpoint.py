@@ -5,12 +5,14 @@ import os
 import time
 import warnings
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from jlsm.core.dataset import Dataset
 from jlsm.core.specification import Specification
+from jlsm.families.ties import family_of
 from jlsm.io.archive import read_arrays, refusing_damage, write_arrays
 from jlsm.io.encoding import decode, encode
 from jlsm.io.schema import axes_of, chains_in, grouped
@@ -24,17 +26,21 @@ _SECONDS_BETWEEN = 2.0
 
 def _fingerprint(dataset: Dataset) -> str:
     """A digest of the modelled data as given, as derived numbers differ between processors."""
-    answers, network = dataset.answers, dataset.network
+    answers = dataset.answers
     labels: list = [len(dataset.nodes), dataset.traits]
     labels += [(item.family, len(item.levels)) for item in dataset.items]
     arrays = [answers.start, answers.node, answers.value]
     arrays += [column.values for column in (*dataset.covariates, *dataset.regressors)]
     arrays += [dataset.groups.code] if dataset.groups else []
-    if network is not None:
+    for network in dataset.relations:
         labels += [bool(network.directed), *(term.kind for term in network.terms)]
         arrays += [term.values for term in network.terms]
         for matrix in (network.ties, network.missing):
             arrays += matrix.sorted_indices().nonzero()
+        if family_of(network).kernel:
+            values = network.outcomes.sorted_indices()
+            labels += [network.family, network.cap, network.levels, network.floor]
+            arrays += [values.indptr, values.indices, values.data]
     digest = hashlib.sha256(repr([labels, [array.shape for array in arrays]]).encode())
     for array in arrays:
         digest.update(np.ascontiguousarray(array, "<f8").ravel().data)
@@ -109,4 +115,4 @@ class Checkpoint:
             arrays |= grouped(draws=vars(draws), statistics=statistics)
         header = {"fingerprint": self.data, "specification": self.asked, "plan": self.plan}
         header = {name: encode(part, arrays) for name, part in header.items()}
-        write_arrays(self.path, "checkpoint", header, arrays, axes_of)
+        write_arrays(self.path, "checkpoint", header, arrays, partial(axes_of, arrays))

@@ -20,7 +20,7 @@ import pandas as pd
 from scipy import sparse
 
 from jlsm.io.archive import Arrays, require_known
-from jlsm.io.schema import RECORDS
+from jlsm.io.schema import RECORDS, current
 
 _objects = partial(np.fromiter, dtype=object)
 
@@ -190,7 +190,7 @@ def decode(value: Any, arrays: Arrays, **rest: Any) -> Any:
     if tag == "array":
         return arrays[parts]
     if tag in RECORDS:
-        record, entries = RECORDS[tag]
+        (record, entries), parts = RECORDS[tag], current(tag, parts)
         require_known(parts, entries.split())
         return record(**{name: decode(part, arrays) for name, part in parts.items()}, **rest)
     require_known([tag], _TYPES)

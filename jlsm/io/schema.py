@@ -1,4 +1,6 @@
-"""What a saved file may hold, by name. Names are added here, and never changed or dropped."""
+"""What a saved file may hold, by name. A name that was once written is always read."""
+
+from typing import Any
 
 from jlsm.core.dataset import Answers, Covariate, Dataset, Groups, Item, Network, TieTerm, Trait
 from jlsm.core.draws import AXES, Draws, Run
@@ -11,12 +13,12 @@ Saved = tuple[Dataset, Specification, Draws, Run]
 RECORDS: dict[str, tuple[type, str]] = {
     "dataset": (
         Dataset,
-        "nodes items answers network covariates table reading notes traits regressors groups",
+        "nodes items answers relations covariates table reading notes traits regressors groups",
     ),
     "item": (Item, "name family levels edges knots"),
     "trait": (Trait, "name items regressors"),
     "answers": (Answers, "start node value"),
-    "network": (Network, "ties missing directed terms group"),
+    "network": (Network, "ties missing directed terms group name family values levels floor cap"),
     "groups": (Groups, "column labels code"),
     "tie_term": (TieTerm, "label kind values column levels place"),
     "covariate": (Covariate, "label values column levels level"),
@@ -38,9 +40,29 @@ RECORDS: dict[str, tuple[type, str]] = {
 }
 
 
-def axes_of(path: str) -> tuple[str, ...]:
+# With several relations, these run through one after another on an axis of their own.
+_BY_RELATION = (
+    "reciprocity",
+    "similarity",
+    "group_sociality",
+    "group_sociality_variance",
+    "size_effect",
+)
+
+
+def current(record: str, entries: dict[str, Any]) -> dict[str, Any]:
+    """A record's encoded entries as this release writes them. Before 0.5, one was ``network``."""
+    if record != "dataset" or "network" not in entries:
+        return entries
+    rest = {name: part for name, part in entries.items() if name != "network"}
+    return rest | {"relations": {"tuple": [entries["network"]] if entries["network"] else []}}
+
+
+def axes_of(arrays: Arrays, path: str) -> tuple[str, ...]:
     group, _, name = path.partition("/")
     leading = ("chain", "draw") if group in ("draws", "statistics") else ()
+    if group == "draws" and name in _BY_RELATION and arrays["draws/tie_weight"].shape[2]:
+        return (*leading, f"{name}.by_relation")
     return leading + AXES[name] if group == "draws" else leading
 
 

@@ -177,6 +177,14 @@ def total(typing: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def largest(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _llvm(builder, "vector.reduce.fmax", values[0].type.element, *values)
+
+    return lanes.element(lanes), emit
+
+
+@intrinsic
 def four_totals(typing: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
     """The totals of four vectors, repeated four times over. It costs little more than one."""
 
@@ -204,6 +212,7 @@ def _elementwise(name: str) -> Any:
 
 absolute = _elementwise("fabs")
 nearest = _elementwise("rint")
+root = _elementwise("sqrt")
 
 
 @intrinsic

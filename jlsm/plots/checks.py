@@ -11,11 +11,16 @@ from matplotlib.ticker import MaxNLocator
 from jlsm.plots import style
 from jlsm.posterior.checks.group_statistics import ANSWERS_BY_GROUP, TIES_BY_GROUP
 from jlsm.posterior.checks.result import Checks
+from jlsm.posterior.checks.tie_statistics import VALUES
 from jlsm.posterior.posterior import Posterior
 
 _MOST_ROWS, _REPLICATED = 10, "#a8c7e0"
 # Checks whose statistics are shares over ordered bins, and what the shares are of.
-_DISTRIBUTIONS = {"shared partners": "Share of ties", "geodesics": "Share of pairs"}
+_DISTRIBUTIONS = {
+    "shared partners": "Share of ties",
+    "geodesics": "Share of pairs",
+    VALUES: "Share of pairs",
+}
 _MEASURES = {
     "category frequencies": "Share of answers",
     "item fit": "Root mean square residual",
@@ -29,7 +34,14 @@ def draw_checks(fit: Posterior, new_figure: style.NewFigure, checks: Checks) -> 
     """A histogram for each single number, then a panel for each check that has many."""
     table = checks.table
     many = table["check"].isin([*_DISTRIBUTIONS, *_MEASURES])
-    singles, groups = table[~many], list(table[many].groupby("check", sort=False))
+    # Each relation's distributions have panels of their own.
+    apart = table.get("relation", pd.Series(index=table.index)).where(
+        table["check"].isin(_DISTRIBUTIONS)
+    )
+    singles, groups = (
+        table[~many],
+        list(table[many].groupby(["check", apart], sort=False, dropna=False)),
+    )
     heights = [1.5 * style.rows_for(len(singles), 4), 2.4 * style.rows_for(len(groups), 2)]
     figure = new_figure(figsize=(10, sum(heights) + 0.6))
     heights = [height for height in heights if height]
@@ -37,7 +49,7 @@ def draw_checks(fit: Posterior, new_figure: style.NewFigure, checks: Checks) -> 
     if len(singles):
         for ax, row in zip(style.panels(parts[0], len(singles), 4), singles.index, strict=True):
             _draw_single(ax, table.loc[row], checks.replicated[:, row])
-    for ax, (name, rows) in zip(style.panels(parts[-1], len(groups), 2), groups, strict=True):
+    for ax, ((name, _), rows) in zip(style.panels(parts[-1], len(groups), 2), groups, strict=True):
         if name in (TIES_BY_GROUP, ANSWERS_BY_GROUP):
             rows = _standardised(rows, checks.spread[rows.index])
         (_draw_distribution if name in _DISTRIBUTIONS else _draw_furthest)(ax, str(name), rows)
@@ -65,7 +77,7 @@ def _draw_single(ax: Axes, row: pd.Series, replicated: np.ndarray) -> None:
         ax.set_ylim(bottom=0)
     ax.axvline(row["observed"], color=style.RED if row["flagged"] else style.INK, lw=2)
     name = row["statistic"] if row["check"] != "residual factor" else "largest residual eigenvalue"
-    ax.set(title=name.capitalize(), yticks=[])
+    ax.set(title=style.label(name, 60).capitalize().replace(": ", ":\n"), yticks=[])
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.spines["left"].set_visible(False)
 
@@ -75,10 +87,11 @@ def _draw_distribution(ax: Axes, name: str, rows: pd.DataFrame) -> None:
     ax.fill_between(places, rows["lower"], rows["upper"], color=_REPLICATED, lw=0)
     ax.plot(places, rows["observed"].to_numpy(), color=style.INK, lw=0.8)
     _draw_observed(ax, places, rows["observed"], rows)
-    names = [text.replace(" or ", " or\n") for text in rows["statistic"]]
+    opening = f"{rows['relation'].iloc[0]}: " if "relation" in rows else ""
+    names = [text.removeprefix(opening).replace(" or ", " or\n") for text in rows["statistic"]]
     slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(rows) > 7 else {}
     ax.set_xticks(places, names, **slanted)
-    ax.set(title=name.capitalize(), ylabel=_DISTRIBUTIONS[name])
+    ax.set(title=style.label(opening + name, 50).capitalize(), ylabel=_DISTRIBUTIONS[name])
 
 
 def _draw_furthest(ax: Axes, name: str, rows: pd.DataFrame) -> None:

@@ -18,7 +18,7 @@ from jlsm.core.dataset import Network
 from jlsm.plots import style
 from jlsm.plots.annotating import annotate
 from jlsm.plots.coloring import MISSING, read_color, scatter_nodes
-from jlsm.plots.selecting import item_rows, map_parts, require_factors
+from jlsm.plots.selecting import drawn_relation, item_rows, map_parts, require_factors
 from jlsm.posterior.frame.alignment import evenly
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
@@ -38,12 +38,13 @@ def draw_map(
     color: Any = None,
     factors: Any = None,
     items: Any = None,
-    ties: bool = True,
+    ties: Any = True,
     labels: bool | None = None,
     ax: Axes | None = None,
     group: Any = None,
 ) -> Axes | Figure:
     require_factors(fit, "map")
+    fit = drawn_relation(fit, ties)
     parts, heading = map_parts(fit, group, ax is not None)
     kept = np.concatenate([members for _, members in parts])
     if labels and len(kept) > _MOST_NAMED:
@@ -53,7 +54,10 @@ def draw_map(
     arrows, note = _arrows(fit, shown, items, view)
     named = len(kept) <= _NAMED_UNASKED and len(parts) == 1 if labels is None else labels
     names = style.labels(fit.dataset.nodes[kept], 14) if named else []
-    network = fit.dataset.network if ties else None
+    network = fit.dataset.network
+    # A relation may be called 0.
+    if not ties and not (network and type(ties) is int and network.name == ties):
+        network = None
     content = _Content(parts, points, values, names, network, arrows, note, titles, len(shown) == 2)
     if len(parts) > 1:
         return _draw_panels(new_figure, content, heading)
@@ -86,7 +90,7 @@ class _Content:
         lines, most = [], 0
         for ax, nodes in zip(axes, members, strict=True):
             if self.network is not None and (ties := self.network.ties[nodes][:, nodes]).nnz:
-                entries = _draw_ties(ax, self.points[nodes], ties, self.network.directed)
+                entries = _draw_ties(ax, self.points[nodes], ties, self.network)
                 if ties.nnz > most:
                     lines, most = entries, ties.nnz
         return levels, lines
@@ -231,7 +235,7 @@ def _draw_arrows(ax: Axes, points: np.ndarray, arrows: np.ndarray) -> np.ndarray
 
 
 def _draw_ties(
-    ax: Axes, points: np.ndarray, ties: sparse.csr_array, directed: bool
+    ax: Axes, points: np.ndarray, ties: sparse.csr_array, network: Network
 ) -> list[Line2D]:
     """Lines for undirected and mutual ties, and arrows for one-way ones while they are few."""
     pairs = np.column_stack(ties.nonzero())
@@ -243,10 +247,10 @@ def _draw_ties(
     common: dict[str, Any] = {"alpha": alpha, "zorder": 1, "rasterized": len(chosen) > 2000}
     width = 0.7 if len(chosen) < 1000 else 0.4
     kinds = {"tie": (returned, "#5f6368")}
-    if directed:
+    if network.directed:
         kinds = {"one-way tie": (~returned, "#80868b"), "mutual tie": (returned, "black")}
     part = f" ({len(chosen):,} of {once.sum():,} drawn)" if len(chosen) < once.sum() else ""
-    entries = []
+    entries, whose = [], "" if network.name is None else f"{style.label(network.name, 20)}: "
     for name, (rows, color) in kinds.items():
         if rows is not returned and 0 < rows.sum() <= _MOST_ARROWHEADS:
             # Stop short, so that the head is not hidden under the node.
@@ -256,7 +260,7 @@ def _draw_ties(
             _quiver(ax, ends[rows, 0], tips, color=color, width=0.008, **common)
         else:
             ax.add_collection(LineCollection(list(ends[rows]), colors=color, lw=width, **common))
-        entries.append(Line2D([], [], color=color, lw=1, label=name + part))
+        entries.append(Line2D([], [], color=color, lw=1, label=whose + name + part))
     return entries
 
 

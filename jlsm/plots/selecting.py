@@ -34,9 +34,19 @@ def item_rows(fit: Posterior, items: Any) -> np.ndarray:
     return np.concatenate([np.empty(0, dtype=int), *rows])
 
 
+def drawn_relation(fit: Posterior, ties: Any) -> Posterior:
+    """The fit as one relation sees it: the one that ``ties`` names, or else the first."""
+    names = [network.name for network in fit.dataset.relations]
+    if len(names) < 2 or isinstance(ties, bool | np.bool_ | None):
+        return fit.by_relation[0] if names else fit
+    if ties not in names:
+        raise ValueError(f"ties must be True, False or one of {listing(names)}, not {ties!r}.")
+    return fit.by_relation[names.index(ties)]
+
+
 def map_parts(fit: Posterior, group: Any, single: bool) -> tuple[list[tuple[str, np.ndarray]], str]:
     """The title and the nodes of each panel of a map, and a heading if groups were left out."""
-    if group is None and not (fit.dataset.groups and fit.dataset.network):
+    if group is None and not (fit.dataset.groups and fit.dataset.relations):
         return [("", np.arange(len(fit.dataset.nodes)))], ""
     groups, members = groups_of(fit), fit.dataset.pairs.members()
     number = {name: place for place, name in enumerate(groups.labels)}

@@ -11,11 +11,10 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Covariate, Dataset, Item, Network
 from jlsm.core.draws import Draws
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.base import Logits
+from jlsm.families.ties.capped import LAST
+from jlsm.families.ties.terms import term_values
 from jlsm.inputs.labels import listing
-
-# The logits of a set of pairs, then those of the way back and the reciprocity, if directed.
-Logits = tuple[np.ndarray, np.ndarray | None, np.ndarray | None]
 
 
 def covariate_matrix(dataset: Dataset) -> np.ndarray:
@@ -99,12 +98,17 @@ def item_models(dataset: Dataset, names: Any = None) -> list[ItemModel]:
     return [models[name] for name in names]
 
 
+def tie_weights(draws: Draws) -> np.ndarray:
+    """One relation's (draw, weight) of the leading positions. Any later ones count once."""
+    return np.hstack([draws.similarity, *draws.tie_weight.swapaxes(0, 1)])
+
+
 def weighted(draws: Draws, position: np.ndarray) -> np.ndarray:
-    """Positions (draw, node, factor) with each trait multiplied by its similarity."""
-    if not (traits := draws.similarity.shape[-1]):
+    """Positions (draw, node, factor), each multiplied by its weight in the ties."""
+    if not (weights := tie_weights(draws)).size:
         return position
     position = position.copy()
-    position[..., :traits] *= draws.similarity[:, None]
+    position[..., : weights.shape[1]] *= weights[:, None]
     return position
 
 
@@ -135,6 +139,28 @@ def pair_logits(draws: Draws, network: Network, first: np.ndarray, second: np.nd
     else:
         closeness = np.einsum("dpf,dpf->dp", own.take(row, axis=1), others.take(column, axis=1))
     return _add_effects(closeness, draws, network, first, second)
+
+
+def logits_and_outcomes(
+    draws: Draws, network: Network, first: np.ndarray, second: np.ndarray, outcomes: tuple
+) -> tuple[Logits, Any, Any]:
+    """What the family's likelihood takes of these pairs, given their ``outcomes`` there and back.
+
+    Under a cap, that is in terms of each sender's cutoff and last name.
+    """
+    logits = pair_logits(draws, network, first, second)
+    if not network.cap:
+        return logits, outcomes[0], outcomes[1]
+    ways, cutoff, last = ((first, second), (second, first)), draws.cutoff, draws.last_named
+    there, back = (
+        np.where((last[:, sender, 0] == receiver) & (outcome == 1), LAST, outcome)
+        for (sender, receiver), outcome in zip(ways, outcomes, strict=True)
+    )
+    return (
+        (logits[0] - cutoff[:, first, 0], logits[1] - cutoff[:, second, 0], logits[2]),
+        there,
+        back,
+    )
 
 
 def _distinct(nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """What every part of a fit shares: the data, the draws, and the views derived from them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -12,11 +12,13 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
+from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.diagnostics.convergence import Verdict, assess
 from jlsm.posterior.frame.alignment import (
     Frame,
     evenly,
     find_frame,
+    in_relation,
     joined,
     joined_draws,
     modal_dimension,
@@ -25,6 +27,7 @@ from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_
 from jlsm.posterior.frame.group_axes import GroupAxes, find_group_axes
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.traits import trait_names
+from jlsm.posterior.intervals import label_index
 
 
 class Posterior:
@@ -87,11 +90,25 @@ class Posterior:
 
     @cached_property
     def _group_axes(self) -> GroupAxes:
-        return find_group_axes(joined(self.draws.position), self._standard_view, self.dataset.pairs)
+        position, several = joined(self.draws.position), len(self.dataset.relations) > 1
+        return find_group_axes(position, self._standard_view, self.dataset.pairs, several)
 
     def generator(self, seed: Seed) -> np.random.Generator:
         """By default, a stream that follows from the fit's seed and that no chain used."""
         return np.random.default_rng([1, self.run.seed] if seed is None else seed)
+
+    @property
+    def by_relation(self) -> list[Posterior]:
+        """The posterior as each relation sees it, with the factors of the whole."""
+        return (
+            self._relations
+            if len(self.dataset.relations) > 1
+            else [self] * len(self.dataset.relations)
+        )
+
+    @cached_property
+    def _relations(self) -> list[Posterior]:
+        return [_InRelation(self, *each) for each in each_relation(self.dataset, self.draws)]
 
     @cached_property
     def item_rows(self) -> ItemRows:
@@ -126,3 +143,33 @@ class Posterior:
         chosen = np.flatnonzero(self.draws.dimension == self.dimension)
         loading, traits = joined(self.draws.loading), trait_names(self.dataset)
         return standard_view(loading, self.item_rows, self.frame, chosen, traits, self.dimension)
+
+
+class _InRelation(Posterior):
+    """One of several relations, for all that is written for one network."""
+
+    def __init__(self, whole: Posterior, dataset: Dataset, draws: Draws) -> None:
+        super().__init__(dataset, whole.specification, draws, whole.run)
+        self._whole, self._rotated_views = whole, whole._rotated_views
+
+    @cached_property
+    def frame(self) -> Frame:
+        return in_relation(self._whole.frame, self.dataset, self.draws)
+
+    @cached_property
+    def _standard_view(self) -> FactorView:
+        return self._whole._standard_view
+
+    @cached_property
+    def _group_axes(self) -> GroupAxes:
+        return self._whole._group_axes
+
+
+def for_each_relation(fit: Posterior, table: Callable[..., Any], *arguments: Any) -> Any:
+    """``table(fit, *arguments)``, under a first index level ``relation`` if there are several."""
+    if len(fit.dataset.relations) < 2:
+        return table(fit, *arguments)
+    names = label_index([network.name for network in fit.dataset.relations], "relation")
+    return pd.concat(
+        [table(one, *arguments) for one in fit.by_relation], keys=names, names=["relation"]
+    )

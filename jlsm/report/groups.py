@@ -5,6 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from jlsm.core.dataset import Network
+from jlsm.families.ties import family_of
 from jlsm.posterior.display import Section
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
@@ -15,14 +17,16 @@ _FEW_GROUPS = 10
 
 
 def group_section(fit: Posterior, view: FactorView) -> Iterator[Section]:
-    if not (parts := population_effects(fit, view, 0.9)):
+    each = [population_effects(one, view, 0.9) for one in fit.by_relation or [fit]]
+    parts = {name: table for name, table in each[0].items() if name == "icc"}
+    count, lines = len(groups_of(fit).labels), [*_in_scores(fit, parts["icc"])] if parts else []
+    for network, effects in zip(fit.dataset.relations, each, strict=False):
+        if "log_odds" in effects:
+            opening = f"{network.name}: " * (len(each) > 1)
+            lines += [opening + line for line in _in_ties(network, effects["log_odds"])]
+            parts[f"{opening}log_odds"] = effects["log_odds"]
+    if not parts:
         return
-    count = len(groups_of(fit).labels)
-    lines: list[str] = []
-    if "icc" in parts:
-        lines += _in_scores(fit, parts["icc"])
-    if "log_odds" in parts:
-        lines += _in_ties(fit, parts["log_odds"])
     if count < _FEW_GROUPS:
         lines.append(f"With only {count} groups, all this leans on its priors.")
     lines.append("Intervals are 90%. group_effects() has each group's own values.")
@@ -44,18 +48,15 @@ def _in_scores(fit: Posterior, table: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def _in_ties(fit: Posterior, table: pd.DataFrame) -> Iterator[str]:
-    network = fit.dataset.network
-    assert network is not None
-    pairs = network.pairs
+def _in_ties(network: Network, table: pd.DataFrame) -> Iterator[str]:
+    pairs, words = network.pairs, family_of(network).words
     ties = np.bincount(pairs.group, network.ties.sum(axis=1))
     seen = np.bincount(pairs.group, pairs.others - network.missing.sum(axis=1))
     low, middle, high = np.quantile(ties[seen > 0] / seen[seen > 0], [0, 0.5, 1])
     yield f"The groups' observed densities run from {low:.2g} to {high:.2g}, median {middle:.2g}."
     yield (
-        f"Between groups of one size, the log odds of a tie have an SD of "
-        f"{estimate(table.xs('sd'))}."
+        f"Between groups of one size, the {words.scale} have an SD of {estimate(table.xs('sd'))}."
     )
     if "per_log_size" in table.index:
         odds = estimate(2 ** table.xs("per_log_size"))
-        yield f"Given the rest, a group twice as large has {odds} times the odds of a tie."
+        yield f"Given the rest, a group twice as large has {odds} times the {words.level}."

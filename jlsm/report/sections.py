@@ -75,7 +75,7 @@ def _priors(fit: Posterior) -> Iterator[str]:
     priors = fit.specification.describe_priors(fit.dataset)
     yield page.table(pd.Series(priors, name="prior").rename_axis("parameter").to_frame())
     yield page.paragraph("The prior of a part that this model lacks, or fixes, has no effect.")
-    if fit.dataset.traits and fit.dataset.network is not None:
+    if fit.dataset.traits and fit.dataset.relations:
         yield page.paragraph(prior_caution(fit))
 
 
@@ -91,11 +91,13 @@ def _convergence(fit: Posterior) -> Iterator[str]:
 
 
 def _findings(fit: Posterior, color: Any, view: FactorView) -> Iterator[str]:
+    last = [f"{LIKENESS} ({network.name})" for network in fit.dataset.relations[-1:]]
+    with_likeness = (LIKENESS, *last) if view.traits else (FACTORS,)
     for section in findings(fit, view):
         yield page.heading(section.title) + "".join(map(page.paragraph, section.lines))
         if section.table is not None:
             yield page.table(section.table)
-        if section.title == (LIKENESS if view.traits else FACTORS) and fit.dataset.network:
+        if section.title in with_likeness and fit.dataset.relations:
             yield _picture(fit, "The likeness of tied people", draw_homophily, view)
         if section.title == DIMENSION and fit.specification.dimension is None:
             yield _picture(fit, "The probability of each dimension, by chain", draw_dimension)

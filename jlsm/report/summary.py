@@ -8,12 +8,18 @@ import numpy as np
 from jlsm.inputs.describe import outline
 from jlsm.posterior.display import Section
 from jlsm.posterior.frame.factor_view import FactorView
-from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.tables.factors import communalities, describe_factors, present_shares
+from jlsm.posterior.posterior import Posterior, for_each_relation
+from jlsm.posterior.tables.factors import (
+    communalities,
+    describe_factors,
+    factor_table,
+    present_shares,
+)
 from jlsm.posterior.tables.items import covariate_effects
-from jlsm.posterior.tables.parameters import dimension_probabilities, loadings, tie_effects
+from jlsm.posterior.tables.parameters import dimension_probabilities, loadings
 from jlsm.posterior.tables.traits import homophily
 from jlsm.report.groups import group_section
+from jlsm.report.relations import tie_sections
 from jlsm.report.traits import trait_sections
 
 DIMENSION, FACTORS = "Dimension", "Factors"
@@ -49,7 +55,7 @@ def summarise_fit(fit: Posterior) -> Summary:
         Section("Sampling", tuple(describe_run(fit))),
         Section("Data", tuple(outline(fit.dataset))),
     ]
-    if fit.dataset.traits and fit.dataset.network is not None:
+    if fit.dataset.traits and fit.dataset.relations:
         last.append(Section("Priors", (prior_caution(fit),)))
     return Summary((*alarm(fit), *found, *last))
 
@@ -69,15 +75,13 @@ def findings(fit: Posterior, view: FactorView) -> Iterator[Section]:
     of_groups = list(group_section(fit, view)) if dataset.groups else []
     if dataset.traits:
         yield from trait_sections(fit, of_groups)
-    if dataset.network is not None or open_rows.any():
+    if dataset.relations or open_rows.any():
         yield _dimension_section(fit)
     if fit.dimension:
         yield _factor_section(fit, view)
     if not dataset.traits:
         yield from of_groups
-    if dataset.network is not None and len(effects := tie_effects(fit)):
-        line = "Effects are on the log odds of a tie, with 90% intervals."
-        yield Section("Tie effects", (line,), effects)
+    yield from tie_sections(fit)
     if open_rows.any() and fit.factor_count:
         # A trait may well be called communality.
         shared = "h²" if "communality" in view.factors else "communality"
@@ -107,10 +111,10 @@ def prior_caution(fit: Posterior) -> str:
 
 
 def _factor_section(fit: Posterior, view: FactorView) -> Section:
-    table = present_shares(fit, view).add_prefix("share of ").rename_axis(columns=None)
+    table = for_each_relation(fit, present_shares, view).add_prefix("share of ")
     lines = [f"Rotation: {view.rotation or 'none'}. Shares are of the variance on the link scale."]
     local, within = view.factors[len(view.factors) - view.local :], ""
-    if fit.dataset.network is not None and fit.dataset.groups:
+    if fit.dataset.relations and fit.dataset.groups:
         within = "Within groups, "
         lines.append("Likeness and the shares of ties are within groups.")
     if len(local):
@@ -118,27 +122,34 @@ def _factor_section(fit: Posterior, view: FactorView) -> Section:
             f"No item measures {', '.join(local)}. Such a factor is another axis in each group, "
             "with its own sign, so its scores compare only people of one group."
         )
-    if fit.dataset.network is not None:
-        likeness = homophily(fit, view, 0.9)
-        table = (
-            likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"}).join(table)
-        )
+    if fit.dataset.relations:
+        likeness = for_each_relation(fit, homophily, view, 0.9)
+        chance = likeness["chance"].drop_duplicates().map("{:z.2f}".format)
+        likeness = likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"})
+        table = likeness.join(table)
         lines.append(
             "Likeness is the correlation between the two ends of a tie, with its 90% interval; "
-            f"chance gives {likeness['chance'].iloc[0]:z.2f}. Factors are fitted to the ties, so "
+            f"chance gives {', '.join(chance)}. Factors are fitted to the ties, so "
             "it is high for any that they shape."
             + " To ask about a scale, name it in traits=."
             * (not view.traits and bool(fit.dataset.items))
         )
-    if fit.dataset.network is not None and len(fit.dataset.items) <= MOST_ANALYSED_ITEMS:
+    if fit.dataset.relations and len(fit.dataset.items) <= MOST_ANALYSED_ITEMS:
         described = describe_factors(fit, view)[view.traits :]
-        table["people"] = described["people"].round().astype("Int64")
+        table = table.join(described["people"].round().astype("Int64"))
         lines.append("People is about how many a factor rests on; describe_factors() names some.")
         for name, columns in described["goes_with"].items():
             if found := [f"{column} ({r:.2f})" for column, r in columns.items()]:
                 sign = ", with a sign for each group" * (name in local)
                 lines.append(f"{within}{name} correlates with {', '.join(found)}{sign}.")
-    return Section(FACTORS, tuple(lines), table[view.traits :])
+    if len(fit.dataset.relations) > 1:
+        table.insert(0, "weight", factor_table(fit, view, None)["weight"])
+        lines.append(
+            "A weight multiplies the product of two people's scores in a relation, and is negative "
+            "if the alike keep apart. factors(interval=0.9) has its interval."
+        )
+    unnamed = table.index.isin(view.factors[view.traits :], level="factor")
+    return Section(FACTORS, tuple(lines), table[unnamed].rename_axis(columns=None))
 
 
 def describe_run(fit: Posterior) -> Iterator[str]:
@@ -159,7 +170,7 @@ def describe_run(fit: Posterior) -> Iterator[str]:
 def _dimension_section(fit: Posterior) -> Section:
     if fit.specification.dimension is not None:
         lines = [f"Fixed at {fit.dimension}."]
-        if fit.dataset.traits and fit.dataset.network is not None:
+        if fit.dataset.traits and fit.dataset.relations:
             lines.append(
                 "With too few unnamed factors, a clique can take over a trait and inflate its "
                 "likeness. Compare with a fit that infers the dimension."

@@ -7,6 +7,9 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from jlsm.families.ties import family_of
+from jlsm.families.ties.base import Words
+from jlsm.families.ties.binary import Binary
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import listing
 from jlsm.posterior.checks.fit_indices import fit_indices
@@ -17,6 +20,7 @@ from jlsm.posterior.tables.baselines import baselines
 from jlsm.posterior.tables.factors import factor_correlations
 from jlsm.posterior.tables.parameters import loadings
 from jlsm.posterior.tables.traits import homophily, tie_effects_of_traits, trait_effects
+from jlsm.report.relations import for_each, what_a_tie_is
 
 LIKENESS = "Are tied people alike?"
 # One trait fits three items whatever they are, and beyond these sizes the indices are not quick.
@@ -28,15 +32,14 @@ def trait_sections(fit: Posterior, of_groups: Iterable[Section]) -> Iterator[Sec
     """The findings come before the measurement, if there is a network."""
     if directions := tuple(_directions(fit)):
         yield Section("Direction of the traits", directions)
-    if fit.dataset.network is None:
+    if not fit.dataset.relations:
         yield from _measurement(fit)
-    else:
-        yield _likeness(fit)
-        yield _on_ties(fit, fit.dataset.network.directed)
+    yield from for_each(fit, _likeness)
+    yield from for_each(fit, _on_ties)
     if fit.dataset.regressors:
-        yield _regressions(fit)
+        yield _regressions(fit.by_relation[0] if fit.dataset.relations else fit)
     yield from of_groups
-    if fit.dataset.network is not None:
+    if fit.dataset.relations:
         yield from _measurement(fit)
 
 
@@ -88,6 +91,7 @@ def _likeness(fit: Posterior) -> Section:
         "r is the latent trait's correlation between the two ends of a tie, with its 90% interval. "
         + counts
     )
+    lines += what_a_tie_is(fit.dataset.relations[0])
     return Section(
         LIKENESS, tuple(lines), table[["mean", "sd", "lower", "upper", "chance", "sum_score"]]
     )
@@ -117,21 +121,24 @@ def likeness_sentence(name: str, row: pd.Series, in_groups: bool = False) -> str
     )
 
 
-def _on_ties(fit: Posterior, directed: bool) -> Section:
+def _on_ties(fit: Posterior) -> Section:
+    (network,), variance = fit.dataset.relations, fit.priors.trait_effect_variance
+    directed, words = network.directed, family_of(network).words
     table = trait_effects(fit, 0.9)
     table = table[table.index.isin(list(tie_effects_of_traits(fit.draws)), level="effect")]
     lines = [
-        ties_sentence(trait.name, table.xs(trait.name), directed, fit.priors.trait_effect_variance)
+        ties_sentence(trait.name, table.xs(trait.name), directed, variance, words)
         for trait in fit.dataset.traits
     ]
     rest = ["other traits"] * (len(fit.dataset.traits) > 1) + ["unnamed factors"]
-    rest += ["tie covariates"] * bool(fit.draws.tie_effect.size) + ["the tie back"] * directed
+    rest += ["tie covariates"] * bool(fit.draws.tie_effect.size)
+    rest += ["the tie back"] * (directed and not family_of(network).kernel)
     whose = "their group's" if fit.dataset.groups else "the trait's"
     lines += [
-        f"The odds ratio is exp(2 × similarity). Among people one SD from {whose} mean, it "
+        f"The {words.ratio} is exp(2 × similarity). Among people one SD from {whose} mean, it "
         "compares a pair on the same side with a pair on opposite sides, given "
         f"{', '.join(rest)} and how sociable each person is.",
-        "Effects are on the log odds of a tie. An interval that holds zero does not show that "
+        f"Effects are on the {words.scale}. An interval that holds zero does not show that "
         "there is no effect, and none of this tells selection from influence.",
     ]
     if fit.dataset.groups:
@@ -139,12 +146,18 @@ def _on_ties(fit: Posterior, directed: bool) -> Section:
     return Section("Does likeness itself go with ties?", tuple(lines), table)
 
 
-def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_variance: float) -> str:
+def ties_sentence(
+    name: str,
+    effects: pd.DataFrame,
+    directed: bool,
+    prior_variance: float,
+    words: Words = Binary.words,
+) -> str:
     """From one trait's rows of ``trait_effects``."""
     similarity = effects.iloc[0]
-    odds = f"odds ratio {estimate(similarity.mul(2).apply(np.exp))}"
+    odds = f"{words.ratio} {estimate(similarity.mul(2).apply(np.exp))}"
     if side := _side(similarity, "higher", "lower"):
-        parts = [f"Given the rest, likeness in {name} goes with {side} odds of a tie: {odds}."]
+        parts = [f"Given the rest, likeness in {name} goes with {side} {words.level}: {odds}."]
     else:
         parts = [f"Given the rest, it is open whether likeness in {name} goes with ties: {odds}."]
     if similarity["sd"] ** 2 > prior_variance / 2:
@@ -154,7 +167,7 @@ def ties_sentence(name: str, effects: pd.DataFrame, directed: bool, prior_varian
             having = _HAVING[str(effect)] if directed else "having"
             parts.append(
                 f"Given the rest, higher {name} goes with {having} {side} ties: "
-                f"log odds {estimate(row)} per SD."
+                f"{words.unit} {estimate(row)} per SD."
             )
     unsettled = [str(effect) for effect, row in effects[1:].iterrows() if not _side(row, "+", "-")]
     if unsettled:

@@ -7,25 +7,23 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from jlsm.core.arguments import Seed, require_whole
-from jlsm.core.dataset import Answers, Covariate, Dataset, Item, Network
+from jlsm.core.dataset import Answers, Covariate, Dataset, Item
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.evaluation.hiding import hide_pairs
 from jlsm.families.items import FAMILIES
 from jlsm.posterior.linear import item_models
-from jlsm.posterior.prediction.replicates import simulate_answers, simulate_network
+from jlsm.posterior.prediction.replicates import simulate_answers
 from jlsm.simulation.groups import make_groups, with_group_effects
 from jlsm.simulation.parameters import (
     draw_item_parameters,
-    draw_sociality,
     make_items,
     make_pair_term,
     make_tie_terms,
     one_draw,
 )
+from jlsm.simulation.relations import RelationPlan, edge_list, simulate_relations
 from jlsm.simulation.result import Simulation, Truth, tie_part
 from jlsm.simulation.traits import TraitPlan
 
@@ -38,22 +36,25 @@ def simulate(
     seed: Seed = None,
     levels: int = 5,
     network: bool = True,
-    sociality: tuple[float, float] = (-0.5, 0.5),
+    sociality: tuple[float, float] | Mapping[Any, tuple[float, float]] = (-0.5, 0.5),
     tie_only_factors: int = 0,
     item_only_factors: int = 0,
     missing_answers: float = 0.0,
     missing_ties: float = 0.0,
-    directed: bool = False,
+    directed: bool | Mapping[Any, bool] = False,
     sender_receiver_correlation: float = 0.5,
-    reciprocity: float = 0.0,
-    tie_effects: Mapping[str, float] | None = None,
-    pair_effects: Mapping[str, float] | None = None,
+    reciprocity: float | Mapping[Any, float] = 0.0,
+    tie_effects: Mapping[str, Any] | None = None,
+    pair_effects: Mapping[str, Any] | None = None,
     covariate_effects: Mapping[str, float | Sequence[float]] | None = None,
     traits: Mapping[str, Mapping[str, Any]] | None = None,
     trait_correlations: Any = 0.0,
     groups: int | Sequence[int] | None = None,
     intraclass: float = 0.0,
     group_sociality_sd: float = 0.0,
+    relations: Mapping[Any, float | Sequence[float]] | None = None,
+    tie_family: str | Mapping[Any, str] | None = None,
+    max_nominations: int | Mapping[Any, int] | None = None,
 ) -> Simulation:
     """Simulate data from the model, by default in the design of Lv, Tang and Zhang (2025).
 
@@ -108,6 +109,15 @@ def simulate(
         each factor that items measure. Ties see only the distance from the group's mean.
     group_sociality_sd : float
         The sd of a normal term that each group adds to all its socialities.
+    relations : dict, optional
+        Several relations, each with its weight on every factor or one for each, such as
+        ``{"friend": 1, "dislike": [-1, 0]}``. Then ``directed``, ``sociality``, ``reciprocity``,
+        the next two, each tie or pair effect, and a trait's effects on ties may be dicts by
+        relation.
+    tie_family : {"binary", "ordinal", "count"}, optional
+        Ratings run from 0 to ``levels`` − 1, with thresholds 1 apart. Counts have dispersion ½.
+    max_nominations : int, optional
+        With ``directed``, each node names at most this many: those of the highest utility.
 
     Returns
     -------
@@ -130,8 +140,9 @@ def simulate(
     others = make_items(items, levels)
     plan = TraitPlan(traits or {}, levels, len(others), intraclass)
     made_items, named = others + plan.items, len(plan.traits)
-    roles = (2 if directed else 1) if network else 0
-    plan.require(roles, dimension)
+    ties = RelationPlan(network, relations, directed, tie_family, max_nominations)
+    plan.require(ties, dimension)
+    returned, directed = ties.each("reciprocity", reciprocity), all(ties.directed)
     tie_effects, covariate_effects = tie_effects or {}, covariate_effects or {}
     pair_effects = pair_effects or {}
     grouping = None if groups is None else make_groups(groups, nodes)
@@ -152,7 +163,10 @@ def simulate(
         (not 0 <= missing_answers < 1, "missing_answers must be a share below 1."),
         (not 0 <= missing_ties < 1, "missing_ties must be a share below 1."),
         (abs(sender_receiver_correlation) > 1, "A correlation must lie between -1 and 1."),
-        (reciprocity and not directed, "reciprocity needs directed=True."),
+        (
+            any(x and not way for x, way in zip(returned, ties.directed, strict=True)),
+            "reciprocity needs directed=True.",
+        ),
         (
             not network
             and (directed or tie_effects or pair_effects or missing_ties or tie_only_factors),
@@ -195,12 +209,12 @@ def simulate(
             raise ValueError(f"{grouping.column!r} holds the groups. Rename the covariate.")
         columns[str(grouping.column)] = grouping.code
     code = grouping.code if grouping else None
-    empty = sparse.csr_array((nodes, nodes), dtype=bool)
+    networks, tie_own = ties.design(terms + matrices, code, nodes, levels)
     design = Dataset(
         nodes=pd.RangeIndex(nodes, name="node"),
         items=tuple(FAMILIES[item.family].generator(item)[0] for item in made_items),
         answers=Answers(np.zeros(len(made_items) + 1, int), np.empty(0, int), np.empty(0)),
-        network=Network(empty, empty, directed, terms + matrices, code) if network else None,
+        relations=networks,
         covariates=tuple(Covariate(name, columns[name], name) for name in covariate_effects),
         groups=grouping,
     )
@@ -215,46 +229,50 @@ def simulate(
     effects = np.empty((len(made_items), len(covariate_effects)))
     for column, effect in zip(effects.T, covariate_effects.values(), strict=True):
         column[:] = effect
+    of_ties = {
+        "sociality": sociality,
+        "sender_receiver_correlation": sender_receiver_correlation,
+        "reciprocity": reciprocity,
+        "effects": {**tie_effects, **pair_effects},
+    }
     draw = one_draw(
         dimension=dimension,
         position=rng.standard_normal((nodes, named + dimension)),
-        sociality=draw_sociality(nodes, roles, sociality, sender_receiver_correlation, rng),
-        reciprocity=[reciprocity] if directed else [],
-        tie_effect=[*tie_effects.values(), *pair_effects.values()],
+        **ties.parameters(nodes, dimension, of_ties, rng),
+        tie_own=tie_own,
         **draw_item_parameters(design.items, named + dimension, measures, effects, rng),
     )
     shares = np.array(
         plan.intraclass + [intraclass * (named + k in measures) for k in range(dimension)]
     )
     if named:
-        draw = plan.in_draw(draw, design, trait_correlations, shares)
+        draw = plan.in_draw(draw, design, ties, trait_correlations, shares)
     elif grouping:
         within = draw.position * np.sqrt(1 - shares)
         draw = replace(draw, position=within, between_covariance=np.diag(shares)[None])
     if grouping:
-        draw = with_group_effects(draw, grouping, group_sociality_sd, rng)
+        draw = with_group_effects(draw, design, group_sociality_sd, rng)
 
     complete = _table(design, made_items, draw, columns, rng)
     data = complete.copy()
     for item in made_items if missing_answers else ():
         data[item.name] = data[item.name].mask(rng.random(nodes) < missing_answers)
-    made = design.network
-    if made is not None:
-        made = replace(made, ties=simulate_network(tie_part(draw, named + tie_factors), made, rng))
-        if missing_ties:
-            made, _ = hide_pairs(made, missing_ties, rng)
+    made = simulate_relations(design, tie_part(draw, named + tie_factors), missing_ties, rng)
+    unobserved = [edge_list(x.missing, x.directed) for x in made if missing_ties]
     return Simulation(
-        network=_edge_list(made.ties, directed) if made else None,
+        network=ties.by_name([edge_list(x.outcomes, x.directed) for x in made]),
         attributes=_formula(replace(design, items=made_items)),
         data=data,
         traits=plan.text,
-        ties="directed" if directed else None,
-        missing_ties=_edge_list(made.missing, directed) if made and missing_ties else None,
+        ties=ties.by_name([asked.ties for asked in ties.asked]),
+        missing_ties=ties.by_name(unobserved),
+        tie_family=tie_family,
+        max_nominations=max_nominations,
         tie_covariates=" + ".join(tie_effects) or None,
         pair_covariates={term.label: pd.DataFrame(term.values) for term in matrices} or None,
         groups=grouping.column if grouping else None,
         complete_data=complete,
-        truth=Truth(replace(design, network=made), draw, tie_factors if network else 0),
+        truth=Truth(replace(design, relations=made), draw, tie_factors if network else 0),
     )
 
 
@@ -272,11 +290,6 @@ def _table(
         levels = np.array(model.item.levels)
         answers[model.item.name] = levels[values.astype(int)] if len(levels) else values
     return pd.DataFrame(answers | columns, index=design.nodes)
-
-
-def _edge_list(matrix: sparse.csr_array, directed: bool) -> pd.DataFrame:
-    source, target = (matrix if directed else sparse.triu(matrix, format="csr")).nonzero()
-    return pd.DataFrame({"source": source, "target": target}, dtype=int)
 
 
 def _formula(design: Dataset) -> str | None:

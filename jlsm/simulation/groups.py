@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jlsm.core.arguments import require_whole
-from jlsm.core.dataset import Groups
+from jlsm.core.dataset import Dataset, Groups
 from jlsm.core.draws import Draws
 
 COLUMN = "classroom"
@@ -30,9 +30,11 @@ def make_groups(groups: int | Sequence[int], nodes: int) -> Groups:
 
 
 def with_group_effects(
-    draw: Draws, groups: Groups, sociality_sd: float, rng: np.random.Generator
+    draw: Draws, design: Dataset, sociality_sd: float, rng: np.random.Generator
 ) -> Draws:
     """``draw``, whose positions are still the parts within groups, with each group's own part."""
+    groups, roles = design.groups, [network.roles for network in design.relations]
+    assert groups is not None
     count, between = len(groups.labels), draw.between_covariance[0]
     mean = np.zeros((count, len(between)))
     if (varies := between.diagonal() > 0).any():
@@ -41,11 +43,11 @@ def with_group_effects(
         )
     parts = {"group_mean": mean, "position": draw.position[0] + mean[groups.code]}
     if draw.sociality.shape[-1]:
-        sociality = rng.normal(0, sociality_sd, count)
+        sociality = rng.normal(0, sociality_sd, (len(roles), count))
         parts |= {
-            "sociality": draw.sociality[0] + sociality[groups.code, None],
-            "group_sociality": sociality,
-            "group_sociality_variance": np.array([sociality_sd**2]),
-            "size_effect": np.zeros(1),
+            "sociality": draw.sociality[0] + sociality.repeat(roles, axis=0).T[groups.code],
+            "group_sociality": sociality.ravel(),
+            "group_sociality_variance": np.full(len(roles), sociality_sd**2),
+            "size_effect": np.zeros(len(roles)),
         }
     return replace(draw, **{name: part[None] for name, part in parts.items()})

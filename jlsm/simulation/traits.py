@@ -12,6 +12,7 @@ from jlsm.families.items import predictor_slices
 from jlsm.inputs.labels import listing
 from jlsm.inputs.traits.syntax import parse_traits
 from jlsm.simulation.parameters import make_items
+from jlsm.simulation.relations import RelationPlan
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class _Settings:
     intraclass: float
     items: int | Mapping[str, int] = 5
     loadings: float | Sequence[float] | None = None
-    similarity: float = 0.0
-    popularity: float = 0.0
-    activity: float = 0.0
-    curvature: float = 0.0
+    similarity: float | Mapping[Any, float] = 0.0
+    popularity: float | Mapping[Any, float] = 0.0
+    activity: float | Mapping[Any, float] = 0.0
+    curvature: float | Mapping[Any, float] = 0.0
     couplings: Sequence[float] = ()
     regressors: Mapping[str, float] = field(default_factory=dict)
 
@@ -64,14 +65,16 @@ class TraitPlan:
         if self.text:
             parse_traits(self.text)
 
-    def require(self, roles: int, dimension: int) -> None:
+    def require(self, ties: RelationPlan, dimension: int) -> None:
         """Refuse effects on a network, or on factors, that the simulation lacks."""
         for one in self.settings:
             if np.ndim(one.couplings) != 1 or len(one.couplings) > dimension:
                 raise ValueError("couplings is a list with at most one number an unnamed factor.")
-            if not roles and any([one.similarity, one.popularity, one.curvature, *one.couplings]):
+            if not ties.asked and any(
+                [one.similarity, one.popularity, one.curvature, *one.couplings]
+            ):
                 raise ValueError("similarity, popularity, curvature and couplings need a network.")
-            if roles < 2 and one.activity:
+            if np.any(ties.each("activity", one.activity), where=np.logical_not(ties.directed)):
                 raise ValueError("activity needs directed=True. Otherwise use popularity.")
 
     def in_design(self, design: Dataset, columns: Mapping[str, np.ndarray]) -> Dataset:
@@ -79,7 +82,14 @@ class TraitPlan:
         regressors = tuple(Covariate(name, columns[name], name) for name in self.regressors)
         return replace(design, traits=self.traits, regressors=regressors)
 
-    def in_draw(self, draw: Draws, design: Dataset, correlations: Any, shares: np.ndarray) -> Draws:
+    def in_draw(
+        self,
+        draw: Draws,
+        design: Dataset,
+        ties: RelationPlan,
+        correlations: Any,
+        shares: np.ndarray,
+    ) -> Draws:
         """``draw``, whose first positions are still standard normal, with the traits' effects.
 
         ``shares`` of the traits' variances, and of what they leave of the factors', are kept free
@@ -111,16 +121,21 @@ class TraitPlan:
         position = np.column_stack([score, position[:, count:] + score @ spread[count:].T])
         left[:count, :count], given_x = 0, spread @ left[:count, :count] @ spread.T
 
-        roles = draw.sociality.shape[-1]
-        similarity, *popularity, curvature = np.array(
-            [(one.similarity, one.activity, one.popularity, one.curvature) for one in self.settings]
-        ).T
-        linear, square = np.array(popularity)[2 - roles :], np.tile(curvature, (roles, 1))
+        similarity, activity, popularity, curvature = (
+            np.array([ties.each(name, getattr(one, name)) for one in self.settings], float).T
+            for name in ("similarity", "activity", "popularity", "curvature")
+        )
+        relation = np.arange(len(design.relations)).repeat([x.roles for x in design.relations])
+        is_sender = np.append(np.diff(relation) == 0, False)[: len(relation), None]
+        linear, square = (
+            np.where(is_sender, activity[relation], popularity[relation]),
+            curvature[relation],
+        )
         parts = {
             "position": position,
             "loading": self._loadings(draw.loading[0].copy(), design),
             "sociality": draw.sociality[0] + score @ linear.T + (score**2 - 1) @ square.T,
-            "similarity": similarity[: count * bool(roles)],
+            "similarity": similarity[: len(design.relations)].ravel(),
             "popularity": linear,
             "curvature": square,
             "position_slope": spread @ slope,

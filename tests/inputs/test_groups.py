@@ -13,7 +13,7 @@ from scipy import sparse
 
 from jlsm import JLSM
 from jlsm.core.limits import LIMITS
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.terms import term_values
 from jlsm.inputs.describe import describe, outline
 from jlsm.inputs.reading import read_dataset
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from jlsm import JLSM
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.terms import term_values
 from jlsm.inputs.newcomers import read_newcomers
 
 PEOPLE = pd.DataFrame(

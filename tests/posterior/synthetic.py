@@ -149,4 +149,4 @@ def _dataset(nodes, items, truth, directed, rng):
         network = Network(*map(sparse.csr_array, (ties & ~missing, missing)), directed, terms)
     covariates = (Covariate("age", age, "age"),) * truth.effect.shape[1]
     table = pd.DataFrame({"age": age}, index=nodes)
-    return Dataset(nodes, items, answers, network, covariates, table)
+    return Dataset(nodes, items, answers, (network,) if network else (), covariates, table)

@@ -13,7 +13,7 @@ from jlsm import JLSM, compare
 from jlsm.core.dataset import Trait
 from jlsm.evaluation.criteria import count_parameters
 from jlsm.posterior.prediction.pointwise import log_likelihood
-from jlsm.posterior.prediction.replicates import simulate_network
+from jlsm.posterior.prediction.replicates import simulate_networks
 from jlsm.posterior.scoring.evidence import NewTies
 from jlsm.posterior.scoring.new_positions import draw_positions
 from jlsm.simulation import simulate
@@ -43,7 +43,9 @@ def test_ties_weigh_traits_by_their_similarities():
     likelihood = np.where(network.ties.toarray(), chance, 1 - chance)[upper]
     assert_allclose(np.exp(log_likelihood(fit, "ties")[0, 0]), likelihood, atol=1e-5)
     rng = np.random.default_rng(1)
-    shares = np.mean([simulate_network(draw, network, rng).toarray() for _ in range(400)], axis=0)
+    shares = np.mean(
+        [simulate_networks(draw, network, rng)[0].toarray() for _ in range(400)], axis=0
+    )
     assert_allclose(shares[upper], chance[upper], atol=0.11)
 
 

@@ -16,12 +16,18 @@ EVERY_FAMILY = CONJUGATE | {"nominal": 1, "count": 1}
 TERMS = {"same(group)": 0.5, "absdiff(age)": 0.5, "sum(age)": 0.5}
 
 
+def with_terms(dataset, terms_of):
+    relations = tuple(replace(x, terms=x.terms + terms_of(x)) for x in dataset.relations)
+    return replace(dataset, relations=relations)
+
+
 def with_pair_matrices(dataset):
-    network = dataset.network
-    both = np.random.default_rng(0).normal(3, 2, (2, *network.ties.shape))
-    distance, contact = both if network.directed else both + both.mT
-    terms = (TieTerm("distance", "matrix", distance), TieTerm("contact", "matrix", contact))
-    return replace(dataset, network=replace(network, terms=network.terms + terms))
+    def terms_of(network):
+        both = np.random.default_rng(0).normal(3, 2, (2, *network.ties.shape))
+        distance, contact = both if network.directed else both + both.mT
+        return TieTerm("distance", "matrix", distance), TieTerm("contact", "matrix", contact)
+
+    return with_terms(dataset, terms_of)
 
 
 def with_traits(dataset, *items):
@@ -29,34 +35,41 @@ def with_traits(dataset, *items):
     age, sex = np.random.default_rng(1).normal(3, 2, (2, len(dataset.nodes)))
     regressors = (Covariate("age", age, "age"), Covariate("sex", 1.0 * (sex > 3), "sex"))
     traits = map(Trait, "abc", items, [(0, 1), (1,), ()], strict=False)
-    if (network := dataset.network) and network.directed:
-        terms = (TieTerm("sender(age)", "sender", age), TieTerm("receiver(sex)", "receiver", sex))
-        dataset = replace(dataset, network=replace(network, terms=network.terms + terms))
+    terms = (TieTerm("sender(age)", "sender", age), TieTerm("receiver(sex)", "receiver", sex))
+    dataset = with_terms(dataset, lambda network: terms * network.directed)
     return replace(dataset, traits=tuple(traits), regressors=regressors)
 
 
 def with_groups(dataset, *sizes):
     """Groups of these sizes, whose nodes are shuffled together."""
     code = np.random.default_rng(2).permutation(np.arange(len(sizes)).repeat(sizes))
-    dataset = replace(dataset, groups=Groups("class", pd.RangeIndex(len(sizes)), code))
-    if not (network := dataset.network):
-        return dataset
     pairs, inside = PairSet(code), code[:, None] == code
     columns = np.array([np.resize(members, max(sizes)) for members in pairs.members()])[code]
-    terms = tuple(
-        replace(term, values=np.take_along_axis(term.values, columns, 1), place=pairs.place)
-        if term.kind == "matrix"
-        else term
-        for term in network.terms
-    )
-    ties, missing = (
-        sparse.csr_array(x.toarray() & inside) for x in (network.ties, network.missing)
-    )
-    return replace(
-        dataset, network=replace(network, ties=ties, missing=missing, terms=terms, group=code)
-    )
+
+    def grouped(network):
+        terms = tuple(
+            replace(term, values=np.take_along_axis(term.values, columns, 1), place=pairs.place)
+            if term.kind == "matrix"
+            else term
+            for term in network.terms
+        )
+        outcomes, missing = (
+            sparse.csr_array(x.toarray() * inside) for x in (network.outcomes, network.missing)
+        )
+        return replace(network.with_outcomes(outcomes), missing=missing, terms=terms, group=code)
+
+    groups = Groups("class", pd.RangeIndex(len(sizes)), code)
+    return replace(dataset, groups=groups, relations=tuple(map(grouped, dataset.relations)))
 
 
+TWO = {"relations": {"a": 1, "b": -1}, "directed": {"a": True}}
+# One relation of each kind.
+EVERY_KIND = {
+    "relations": {"plain": 1, "rated": 1, "counted": 0.5, "capped": -1},
+    "directed": {"rated": True, "capped": True},
+    "tie_family": {"rated": "ordinal", "counted": "count"},
+    "max_nominations": {"capped": 3},
+}
 FACTORISATIONS = {"ratings": Factorisation(), "published ratings": Factorisation(False, 1.5)}
 DESIGNS = {
     "joint": lambda: small_dataset(8, CONJUGATE),
@@ -96,6 +109,19 @@ DESIGNS = {
     "networks of groups": lambda: with_groups(small_dataset(12, tie_effects=TERMS), 7, 5),
     "groups without ties": lambda: with_groups(
         with_traits(small_dataset(12, CONJUGATE, network=False), (0,), (1, 3)), 5, 3, 4
+    ),
+    "relations": lambda: small_dataset(8, {"binary": 2}, tie_effects=TERMS, **TWO),
+    "relations in groups": lambda: with_groups(small_dataset(12, **TWO), 7, 5),
+    "ratings of pairs": lambda: small_dataset(8, tie_family="ordinal"),
+    "directed ratings": lambda: with_pair_matrices(
+        small_dataset(8, tie_family="ordinal", directed=True)
+    ),
+    "counts of pairs": lambda: small_dataset(8, tie_family="count"),
+    "directed counts": lambda: small_dataset(8, tie_family="count", directed=True),
+    "cap": lambda: with_pair_matrices(small_dataset(8, directed=True, max_nominations=3)),
+    "cap, two lanes": lambda: small_dataset(19, directed=True, max_nominations=5),
+    "every kind of tie": lambda: with_groups(
+        with_traits(small_dataset(14, {"binary": 3}, **EVERY_KIND), (0, 1)), 8, 6
     ),
     **dict.fromkeys(FACTORISATIONS, lambda: small_dataset(8, 5, network=False)),
 } | {name: lambda name=name: small_dataset(10, {name: 2}, network=False) for name in EVERY_FAMILY}

@@ -16,10 +16,11 @@ from scipy import sparse
 from jlsm import Priors, simulate
 from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES
-from jlsm.families.ties.binary import pair_log_likelihood
-from jlsm.posterior.linear import item_models, pair_logits
-from jlsm.posterior.prediction.observations import observed_nominations
-from jlsm.posterior.prediction.replicates import replicate
+from jlsm.families.ties import family_of
+from jlsm.families.ties.capped import ranked
+from jlsm.families.ties.relations import each_relation
+from jlsm.posterior.linear import block_logits, item_models, logits_and_outcomes
+from jlsm.posterior.prediction.replicates import replicate, simulate_uncapped
 from jlsm.sampler.density.workspace import make_workspace
 from jlsm.sampler.gibbs.learned_priors import with_learned
 from jlsm.sampler.gibbs.update import Gibbs
@@ -31,13 +32,17 @@ from jlsm.sampler.run.record import gather
 from jlsm.sampler.state.chain_state import DETOURS, DIMENSION, first_state, with_capacity
 from jlsm.sampler.state.grouping import in_group_order
 from jlsm.sampler.state.packed_answers import answer_cells, pack_items
-from jlsm.sampler.state.packed_pairs import pack_bits
+from jlsm.sampler.state.packed_pairs import pack_outcomes, relations_in
+from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import build_problem
+from jlsm.sampler.state.relations import CUTOFF_UNIT
 from jlsm.sampler.state.unpacking import unpack
 
 # With some forty statistics a test, a right sampler exceeds this about once in 3,700 tests.
 LIMIT = 4.5
 CAPACITY = 14
+# The prior makes some counts of millions, each of which the likelihood would walk up to.
+LARGEST_COUNT = 300
 
 # Priors under which simulated data are informative, but seldom all of one value.
 MILD = Priors(
@@ -86,10 +91,12 @@ def group_statistics(dataset, draws):
         "intraclass correlations": np.sqrt(ratio).sum(axis=1),
         "frames": np.arcsinh((leaders[:, 0] * leaders[:, -1]).sum(axis=1)),
     }
-    if draws.group_sociality_variance.any():
-        size = np.log(dataset.pairs.sizes)
-        left = draws.group_sociality - draws.size_effect * (size - size.mean())
-        found["groups' socialities"] = np.log(left**2 / draws.group_sociality_variance + 1).sum(1)
+    for number, (_, own) in enumerate(each_relation(dataset, draws)):
+        if own.group_sociality_variance.any():
+            size = np.log(dataset.pairs.sizes)
+            left = own.group_sociality - own.size_effect * (size - size.mean())
+            squares = left**2 / own.group_sociality_variance
+            found[f"groups' socialities {number}"] = np.log(squares + 1).sum(1)
     return found
 
 
@@ -102,6 +109,8 @@ def statistics(dataset, draws, data):
             found[f"{name} sum"] = np.arcsinh(flat.sum(axis=1))
             found[f"{name} squares"] = np.log((flat**2).sum(axis=1) + 0.1)
             found[f"{name} first"] = np.arcsinh(flat[:, 0])
+    if len(dataset.relations) > 1:
+        found["weights"] = np.abs(draws.tie_weight.prod(axis=1)).sum(axis=1) - draws.dimension / 2
     position, loading = draws.position.astype(float), draws.loading.astype(float)
     if dataset.groups:
         found |= group_statistics(dataset, draws)
@@ -117,8 +126,10 @@ def statistics(dataset, draws, data):
         found[f"standardised {name}"] = np.log(np.einsum("dff->d", gram) + 1)
         found[f"standardised {name} overlap"] = np.log((np.triu(gram, 1) ** 2).sum(axis=(1, 2)) + 1)
     sociality = draws.sociality - draws.sociality_mean[:, None]
-    if dataset.groups and dataset.network:
-        sociality -= draws.group_sociality[:, dataset.groups.code, None]
+    if dataset.groups and dataset.relations:
+        by_relation = draws.group_sociality.reshape(len(position), len(dataset.relations), -1)
+        by_role = by_relation.repeat([network.roles for network in dataset.relations], axis=1)
+        sociality -= by_role.mT[:, dataset.groups.code]
     if traits := len(dataset.traits):
         regressors = np.array([regressor.values for regressor in dataset.regressors])
         left = position - draws.position_mean[:, None] - (draws.position_slope @ regressors).mT
@@ -136,18 +147,26 @@ def statistics(dataset, draws, data):
         )
         score = position[..., :traits]
         sociality -= score @ draws.popularity.mT + (score**2 - 1) @ draws.curvature.mT
-    if network := dataset.network:
+    if dataset.relations:
         whitened = sociality @ np.linalg.inv(draws.sociality_covariance)
         found["standardised sociality"] = (whitened * sociality).sum(axis=(1, 2))
         found["roles"] = np.arcsinh((sociality[..., 0] * sociality[..., -1]).sum(axis=1))
         found["role gap"] = np.log(np.diff(sociality.sum(axis=1)).sum(axis=1) ** 2 + 0.1)
         found["sociality by position"] = np.log(((sociality.mT @ position) ** 2).sum((1, 2)) + 0.1)
-        first, second = np.triu_indices(len(dataset.nodes), 1)
-        logit, back, reciprocity = pair_logits(draws, network, first, second)
-        ties = data["ties"][:, first, second], data["ties"][:, second, first]
-        found["fit to ties"] = pair_log_likelihood(logit, ties[0], back, ties[1], reciprocity).sum(
-            1
-        )
+    first, second = np.triu_indices(len(dataset.nodes), 1)
+    for number, (one, own) in enumerate(each_relation(dataset, draws)):
+        network, outcomes = one.network, data["ties"][number]
+        ways = outcomes[:, first, second], outcomes[:, second, first]
+        given = logits_and_outcomes(own, network, first, second, ways)
+        fit = family_of(network).log_likelihood(network, own.tie_own, *given)
+        found[f"fit to ties {number}"] = fit.sum(axis=1)
+        if network.cap:
+            sender, last = np.arange(len(dataset.nodes)), own.last_named[..., 0]
+            logits = block_logits(own, network, sender, sender)[0]
+            at_last = np.take_along_axis(logits, last[..., None], 2)[..., 0] - own.cutoff[..., 0]
+            found[f"last names {number}"] = (np.arcsinh(at_last) * (last >= 0)).sum(axis=1)
+            is_mutual = np.take_along_axis(outcomes.mT, last[..., None], 2)[..., 0] == 1
+            found[f"last names returned {number}"] = (is_mutual * (last >= 0)).sum(axis=1)
     for model in item_models(dataset):
         entries = slice(*dataset.answers.start[model.number : model.number + 2])
         eta, own = model.parameters(draws, dataset.answers.node[entries])
@@ -158,31 +177,56 @@ def statistics(dataset, draws, data):
 
 
 def simulate_data(dataset, draws, rng):
-    data = {k: v[0] for k, v in replicate(dataset, draws.at(None), rng).items()}
-    if network := dataset.network:
-        source, target, _ = observed_nominations(network)
-        matrices = np.full((len(draws.dimension), *network.ties.shape), np.nan)
-        if not network.directed:
-            matrices[:, target, source] = data["ties"]
-        matrices[:, source, target] = data["ties"]
-        data["ties"] = matrices
+    """Under a cap the cutoffs and last names come with the data, and are put in the draws."""
+    data = {"ties": []}
+    if dataset.items:
+        data["answers"] = replicate(dataset, draws.at(None), rng, "answers")["answers"][0]
+    for one, own in each_relation(dataset, draws):
+        network, matrices = one.network, []
+        for index, made in enumerate(simulate_uncapped(own, network, rng)):
+            matrices.append(family_of(network).recorded(network, made).toarray())
+            if network.cap:
+                entries, place = ranked(made)
+                sender, last = (end[place == network.cap - 1] for end in entries.coords)
+                own.cutoff[index, sender, 0] = entries.data[place == network.cap - 1]
+                own.last_named[index, sender, 0] = last
+        nodes = np.arange(len(dataset.nodes))
+        is_seen = network.pairs.contains(nodes[:, None], nodes) & ~network.missing.toarray()
+        data["ties"].append(np.where(is_seen, matrices, np.nan))
     return data
+
+
+def put_cutoffs(problem, state, draw):
+    """Give a state the cutoffs and last names that came with its data."""
+    layout, order = problem.target.layout, problem.order
+    parts, mass = Parts(layout, state.values), Parts(layout, state.mass)
+    senders = [x.first_role for x in relations_in(problem.target.pairs) if x.cap >= 0]
+    cutoff, last = draw.cutoff[order].T.astype(float), draw.last_named[order].T
+    parts.sociality[senders] -= cutoff
+    parts.cutoff[:] = np.log(np.expm1(np.where(last >= 0, cutoff, 1) / CUTOFF_UNIT))
+    parts.last_named[:], mass.cutoff[:] = (np.argsort(order)[last] + 1) * (last >= 0), last >= 0
 
 
 def given(problem, dataset, data, index):
     """The problem with one replicate's data, and the same priors and scales."""
-    target, network = problem.target, dataset.network
+    target = problem.target
+    relations = tuple(
+        network.with_outcomes(
+            sparse.csr_array(np.nan_to_num(x[index]).astype(network.outcomes.dtype))
+        )
+        for network, x in zip(dataset.relations, data["ties"], strict=True)
+    )
     dataset = in_group_order(
         replace(
             dataset,
-            network=network and replace(network, ties=sparse.csr_array(data["ties"][index] == 1)),
+            relations=relations,
             answers=replace(dataset.answers, value=data["answers"][index])
             if dataset.items
             else dataset.answers,
         )
     )
-    if network:
-        target = target._replace(pairs=target.pairs._replace(bits=pack_bits(dataset.network)))
+    if relations:
+        target = target._replace(pairs=target.pairs._replace(**pack_outcomes(dataset.relations)))
     if dataset.items:
         scales = [(start.centre, start.unit) for start in problem.starts]
         centre, unit = np.repeat(scales, np.diff(dataset.answers.start), axis=0).T
@@ -223,6 +267,12 @@ def z_scores(
     vectors, dimensions, learned = prior_vectors(truth, replicates, rng)
     before = with_learned(truth, unpack(truth, vectors, dimensions), learned)
     data = simulate_data(dataset, before, rng)
+    # Choosing replicates by their data leaves each one a draw from its posterior.
+    kept = np.all([~(x > LARGEST_COUNT).any(axis=(1, 2)) for x in data["ties"]], axis=0)
+    if not kept.all():
+        vectors, dimensions, before = vectors[kept], dimensions[kept], before.at(kept)
+        ties, replicates = [x[kept] for x in data.pop("ties")], kept.sum()
+        data = {name: part[kept] for name, part in data.items()} | {"ties": ties}
 
     blank = first_state(problem, 0, rng)
     blank.tuning[:], blank.counters[DETOURS] = (0.2, 1.2, *boost), LEARNING
@@ -235,6 +285,8 @@ def z_scores(
         state = with_capacity(layout, blank, CAPACITY)
         state.values[: len(vector)], state.counters[DIMENSION] = vector, dimensions[index]
         case = given(problem, dataset, data, index)
+        if layout.caps:
+            put_cutoffs(problem, state, before.at(index))
         if gibbs:
             records += advance(case, schedule, Gibbs(case), Chain(state, rng), sweeps, sweeps)[1]
             rng = rng.spawn(1)[0]

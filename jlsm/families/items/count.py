@@ -19,13 +19,13 @@ from jlsm.numerics.pointers import Pointer
 from jlsm.numerics.special import digamma, log_gamma, logistic, softplus
 
 # Beyond this the gamma functions' difference has lost its digits; the counts are Poisson by then.
-_LEAST_LOG_DISPERSION = -16.0
+LEAST_LOG_DISPERSION = -16.0
 
 
 @addressable
 def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
     # Large counts cancel too many digits for single precision, even in the slopes.
-    log_dispersion = max(own.values[0], _LEAST_LOG_DISPERSION)
+    log_dispersion = max(own.values[0], LEAST_LOG_DISPERSION)
     shape = cast(math.exp(-log_dispersion), own.values)
     at_zero = log_gamma(shape) if for_value(eta) else digamma(shape)
     running = cast(0.0, own.values)

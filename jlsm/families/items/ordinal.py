@@ -29,7 +29,7 @@ _LANE_ROOM = _ROOM * LANES
 
 
 @kernel
-def _fill_cuts(cuts: Pointer, own: Pointer, size: int, anchor: int) -> None:
+def fill_cuts(cuts: Pointer, own: Pointer, size: int, anchor: int) -> None:
     cuts[anchor] = 0.0
     for cut in range(anchor + 1, size - 1):
         cuts[cut] = cuts[cut - 1] + math.exp(own[cut - 1])
@@ -38,7 +38,7 @@ def _fill_cuts(cuts: Pointer, own: Pointer, size: int, anchor: int) -> None:
 
 
 @kernel
-def _add_gap_slopes(
+def add_gap_slopes(
     own_gradient: Pointer, slopes: Pointer, cuts: Pointer, size: int, anchor: int
 ) -> None:
     """The chain rule from cuts to log gaps: a gap moves every cut beyond it."""
@@ -78,7 +78,7 @@ def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
     anchor = int(own.settings[0])
     cuts, cut_slopes = stack(_ROOM, own.values), stack(_ROOM, own.values)
     rounded_cuts, lane_slopes = stack(_ROOM, eta), stack(_LANE_ROOM, eta)
-    _fill_cuts(cuts, own.values, own.size, anchor)
+    fill_cuts(cuts, own.values, own.size, anchor)
     running = cast(0.0, eta)
     for cut in range(own.size - 1):
         rounded_cuts[cut] = cuts[cut]
@@ -104,7 +104,7 @@ def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
     if not for_value(eta):
         for cut in range(own.size - 1):
             cut_slopes[cut] = total(load(lane_slopes, cut * LANES))
-        _add_gap_slopes(own.gradient, cut_slopes, cuts, own.size, anchor)
+        add_gap_slopes(own.gradient, cut_slopes, cuts, own.size, anchor)
     return total(cast(running, own.values))
 
 
@@ -112,14 +112,14 @@ def _cells(eta: Pointer, answers: Pointer, count: int, own: Own) -> float:
 def _own_prior(own: Own, intercept: Pointer, intercept_gradient: Pointer) -> float:
     anchor = int(own.settings[0])
     cuts, slopes = stack(_ROOM, own.values), stack(_ROOM, own.values)
-    _fill_cuts(cuts, own.values, own.size, anchor)
+    fill_cuts(cuts, own.values, own.size, anchor)
     log_density = 0.0
     for cut in range(own.size - 1):
         threshold = cuts[cut] - intercept[0]
         log_density -= 0.5 * threshold * threshold
         slopes[cut] = -threshold
         intercept_gradient[0] += threshold
-    _add_gap_slopes(own.gradient, slopes, cuts, own.size, anchor)
+    add_gap_slopes(own.gradient, slopes, cuts, own.size, anchor)
     for gap in range(own.size - 2):
         log_density += own.values[gap]
         own.gradient[gap] += 1.0

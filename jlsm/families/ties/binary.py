@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from jlsm.core.dataset import TieTerm
+from jlsm.core.dataset import Network
+from jlsm.families.ties.base import Logits, TieFamily
 from jlsm.numerics.compiling import entry, inlined
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, padded, store, where
 from jlsm.numerics.special import at_least, exp, log, logistic
@@ -150,19 +151,24 @@ def simulate_pairs(
     return tie, rng.random(tie.shape) < expit(reverse_logit + reciprocity * tie)
 
 
-TERM_KINDS = ("same", "absdiff", "sum", "matrix", "sender", "receiver")
-# The terms that socialities could absorb, and the roles whose values they add up.
-NODE_TERMS = {"sum": (0, -1), "sender": (0,), "receiver": (-1,)}
+class Binary(TieFamily):
+    def log_likelihood(
+        self, network: Network, own: np.ndarray, logits: Logits, there: Any, back: Any
+    ) -> np.ndarray:
+        return pair_log_likelihood(logits[0], there, logits[1], back, logits[2])
 
+    def expected(self, network: Network, own: np.ndarray, logits: Logits) -> np.ndarray:
+        return tie_probability(*logits)
 
-def term_values(term: TieTerm, rows: Any, columns: Any) -> np.ndarray:
-    """A tie covariate from the nodes ``rows`` to the nodes ``columns``, which broadcast."""
-    if term.kind == "matrix":
-        return term.values[rows, columns if term.place is None else term.place[columns]]
-    own, other = term.values[rows], term.values[columns]
-    if term.kind == "same":
-        return (own == other).astype(float)
-    if term.kind == "absdiff":
-        return np.abs(own - other)
-    roles = NODE_TERMS[term.kind]
-    return own * (0 in roles) + other * (-1 in roles)
+    tie_probability = expected
+
+    def expected_given(
+        self, network: Network, own: np.ndarray, logits: Logits, back: np.ndarray
+    ) -> np.ndarray:
+        assert logits[2] is not None
+        return expit(logits[0] + logits[2] * back)
+
+    def simulate(
+        self, network: Network, own: np.ndarray, logits: Logits, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return simulate_pairs(logits[0], rng, *logits[1:])

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from jlsm.core.dataset import Answers, Item, Network
+from jlsm.core.dataset import Answers, Item
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.answers import linkage, nonanswers, normality, redundancy
 from jlsm.inputs.answers.sample import Sample
@@ -63,7 +64,7 @@ def read_items(
 def refuse_misleading(
     items: Sequence[Item],
     answers: Answers,
-    network: Network | None,
+    ties: sparse.csr_array | None,
     nodes: pd.Index,
     allowed: frozenset[str],
 ) -> None:
@@ -78,7 +79,7 @@ def refuse_misleading(
         redundancy.refuse_copies(items, answers)
         redundancy.refuse_totals(items, sample)
     if "unlinked" not in allowed:
-        linkage.refuse_unlinked(items, answers, network, len(nodes))
+        linkage.refuse_unlinked(items, answers, ties, len(nodes))
 
 
 def answered(nodes: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from jlsm.core.dataset import Answers, Item, Network
+from jlsm.core.dataset import Answers, Item
 from jlsm.inputs.allowances import insisting
 from jlsm.inputs.labels import listing
 
@@ -15,13 +15,13 @@ _FEWEST_PEOPLE, _FEWEST_ITEMS = 5, 2
 
 
 def refuse_unlinked(
-    items: Sequence[Item], answers: Answers, network: Network | None, people: int
+    items: Sequence[Item], answers: Answers, any_ties: sparse.csr_array | None, people: int
 ) -> None:
     """Refuse booklets that no person, item or tie joins."""
     if np.diff(answers.start).max() == people:
         return
     # People come first in the graph, and then the items, each pointing to those who answered it.
-    ties = network.ties if network else sparse.csr_array((people, people))
+    ties = sparse.csr_array((people, people)) if any_ties is None else any_ties
     ends = np.concatenate([ties.indices, answers.node])
     start = np.concatenate([ties.indptr, ties.indptr[-1] + answers.start[1:]])
     graph = sparse.csr_array((np.ones(len(ends)), ends, start), shape=(people + len(items),) * 2)
@@ -37,9 +37,10 @@ def refuse_unlinked(
             )
             for booklet in booklets[:2]
         )
+        linking = "person" if any_ties is None else "person or tie"
         raise ValueError(
-            f"The items fall into {len(booklets):,} sets that no person{' or tie' * bool(network)} "
-            f"links: one has {first}, and another {second}. Nothing puts their loadings and scores "
+            f"The items fall into {len(booklets):,} sets that no {linking} links: one has {first}, "
+            f"and another {second}. Nothing puts their loadings and scores "
             "on one scale, or gives them one sign. Fit each set alone, or give an item that they "
             f"share one name. {insisting('unlinked')}"
         )

@@ -7,7 +7,7 @@ import numpy as np
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Covariate, Groups, TieTerm
 from jlsm.core.pairs import PairSet
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties.terms import term_values
 from jlsm.inputs.labels import listing
 
 # The share of a column's spread that single precision could account for.

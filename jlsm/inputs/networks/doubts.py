@@ -124,11 +124,11 @@ def refuse_absent_people(
     nodes: pd.Index,
     answers: Answers,
     one_way: bool,
-    alone: np.ndarray,
+    excused: np.ndarray,
 ) -> None:
     """Refuse to count people as naming nobody if they seem not to have taken part.
 
-    Those who are ``alone`` in their group had nobody to name.
+    The ``excused`` are alone in their group, or were declared absent.
     """
     count = np.bincount(answers.node, minlength=len(nodes))
     # A register still gives an absent pupil's sex and age.
@@ -140,7 +140,7 @@ def refuse_absent_people(
         pairs = place[pairs]
         pairs = pairs[:, pairs[0] != pairs[1]]
         absent[pairs[0] if one_way else pairs] = False
-    absent[alone] = False
+    absent[excused] = False
     if absent.any():
         ids = [plain(node) for node in nodes[absent]]
         raise ValueError(

@@ -11,6 +11,7 @@ from jlsm.inputs.allowances import insisting
 from jlsm.inputs.labels import counted, listing, plain, tidy
 from jlsm.inputs.networks.edge_values import WEIGHTS, read_edge_values
 from jlsm.inputs.networks.nominations import Nominations
+from jlsm.inputs.networks.valued import read_value_column
 from jlsm.inputs.tables.ids import as_index, group_ids, id_key, stack_ids
 from jlsm.inputs.tables.missing import MissingCodes
 
@@ -59,8 +60,8 @@ def split_ends(frame: pd.DataFrame, argument: str) -> tuple[pd.DataFrame, pd.Dat
     return frame.iloc[:, ends], frame.iloc[:, [at for at in places if at not in ends]]
 
 
-def read_edge_list(frame: pd.DataFrame, missing: MissingCodes) -> Nominations:
-    """Read one row a tie, with a weight of 0 for no tie."""
+def read_edge_list(frame: pd.DataFrame, missing: MissingCodes, holds: str | None) -> Nominations:
+    """Read one row a tie, with a weight of 0 for no tie. Weights count if it ``holds`` some."""
     ends, others = split_ends(frame, "network")
     pairs, ids = stack_ids([ends.iloc[:, 0], ends.iloc[:, 1]])
     if (lost := (pairs[0] < 0) & (pairs[1] >= 0)).any():
@@ -79,6 +80,8 @@ def read_edge_list(frame: pd.DataFrame, missing: MissingCodes) -> Nominations:
     listed = Nominations(
         "edge list", ids, pairs[:, complete], rows=rows, header=header, notes=tuple(notes)
     )
+    if holds:
+        return read_value_column(listed, others[complete], missing, holds)
     insist = f"If every row is a tie, pass network[{[*map(plain, ends.columns)]}]."
     return read_edge_values(listed, others[complete], missing, insist)
 
@@ -104,7 +107,9 @@ def graph_table(graph: Any) -> pd.DataFrame:
     return pd.DataFrame(rows, index=as_index(graph.nodes).rename("node"))
 
 
-def read_graph(graph: Any, missing: MissingCodes, allowed: frozenset[str]) -> Nominations:
+def read_graph(
+    graph: Any, missing: MissingCodes, allowed: frozenset[str], holds: str | None
+) -> Nominations:
     """Read a networkx graph or multigraph."""
     codes, ids = group_ids(as_index(graph.nodes))
     if (codes < 0).any():
@@ -117,6 +122,9 @@ def read_graph(graph: Any, missing: MissingCodes, allowed: frozenset[str]) -> No
     pairs = np.array([[place[edge[side]] for edge in edges] for side in (0, 1)], dtype=np.int64)
     form: Any = "directed graph" if graph.is_directed() else "graph"
     listed = Nominations(form, ids, pairs)
+    if holds:
+        columns = pd.DataFrame([edge[2] for edge in edges], index=range(len(edges)))
+        return read_value_column(listed, columns, missing, holds)
     if "all-edges" in allowed:
         return listed
     # An edge that was given no weight is a tie.

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ _CODES = (9, 10, 11, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
 _SIGNS = [{"+", "-"}, {"pos", "neg"}, {"positive", "negative"}, {"like", "dislike"}]
 # A column with more values than this dates events, and does not name waves or relations.
 _MOST_LAYERS = 20
+_AS_RATINGS = "To model ratings, have them in a column weight and pass tie_family='ordinal'."
 
 
 def read_edge_values(
@@ -90,27 +92,38 @@ def _read_weight(
             f"The network's {name!r} is blank or negative for "
             f"{listing(pair_labels(listed.ids, listed.ties[:, rows][:, unclear]))}. Set it to 1 "
             "for a tie, to 0 for none, or to a code in missing_values if the pair is unknown. If "
-            f"it came from a matrix with NaN, pass that matrix. {insist}"
+            f"it came from a matrix with NaN, pass that matrix. {_AS_RATINGS} {insist}"
         )
-    top = values[~coded].max(initial=0)
-    doubtful = _stray_codes(values) if codes is None or missing.everywhere else []
-    if missing.everywhere:  # A code meant for the answers may be a real weight.
-        used = map(clean, column[coded].unique())
-        doubtful += [code for code in used if not isinstance(code, str) and 0 <= code <= top + 1]
-    if doubtful:
-        raise ValueError(
-            f"The network's {name!r} has {listing(doubtful)}, which may be weights or codes for "
-            "unknown or impossible ties. Give missing_values as a dict by column, with "
-            f"{name!r}: {doubtful} if they are codes, or {name!r}: [] if they are weights."
-        )
+    refuse_doubtful_codes(column, values, missing)
     notes = []
     if zeros := int((values == 0).sum()):
         notes.append(f"A weight of 0 is read as no tie ({counted(zeros, 'row')}).")
     if coded.any():
         notes.append(f"A code in {name!r} is read as unobserved ({counted(coded.sum(), 'row')}).")
     if not np.isin(values[~coded], (0, 1)).all():
-        notes.append(f"Weights (up to {top:g}) are not used: any weight above 0 is one tie.")
+        notes.append(
+            f"Weights (up to {np.nanmax(values):g}) are not used: any weight above 0 is one tie. "
+            "tie_family= can model them."
+        )
     return values, notes
+
+
+def refuse_doubtful_codes(column: pd.Series, values: np.ndarray, missing: MissingCodes) -> None:
+    """``values`` are the column's numbers, with NaN for a blank or a declared code."""
+    name, known, doubtful = plain(column.name), values[~np.isnan(values)], []
+    if missing.of(name) is None or missing.everywhere:
+        below = np.where(known < 0, -known, np.where(np.isin(known, _CODES), 0, known))
+        doubtful = _stray_codes(known) + [-code for code in _stray_codes(below) if -code in known]
+    if missing.everywhere:  # A code meant for the answers may be a real weight.
+        low, high = known.min(initial=0), known.max(initial=0) + 1
+        used = map(clean, column[np.isnan(values) & column.notna().to_numpy()].unique())
+        doubtful += [code for code in used if isinstance(code, Real) and low <= code <= high]
+    if doubtful:
+        raise ValueError(
+            f"The network's {name!r} has {listing(doubtful)}, which may be weights or codes for "
+            "unknown or impossible ties. Give missing_values as a dict by column, with "
+            f"{name!r}: {doubtful} if they are codes, or {name!r}: [] if they are weights."
+        )
 
 
 def _stray_codes(numbers: np.ndarray) -> list[Any]:
@@ -129,6 +142,7 @@ class _Values:
 
     def __init__(self, column: pd.Series, codes: list[Any] | None) -> None:
         kept = blank_out(column, codes)
+        self.name = plain(column.name)
         self.coded = bool((kept.isna() & column.notna()).any())
         self.places, self.found = distinct(kept)
         if column.dtype.kind in "biuf":
@@ -146,7 +160,11 @@ class _Values:
 def _signed(values: _Values, tied: np.ndarray) -> str | None:
     few = set(values.found) if len(values.found) <= 3 else set()
     if (values.numbers[tied] < 0).any() or any(signs <= few for signs in _SIGNS):
-        return "has negative values, which may mean dislike. Keep only the rows that are ties."
+        return (
+            "has negative values, which may mean dislike. Keep only the rows that are ties, or "
+            "give likes and dislikes apart, as network={'like': ..., 'dislike': ...}. "
+            + _AS_RATINGS
+        )
     return None
 
 
@@ -205,7 +223,7 @@ class _Rows:
             return None
         return (
             f"has the values {listing(values.found, 4)} on a list of nearly all pairs, so it may "
-            "tell which are ties. If so, keep only those rows."
+            f"tell which are ties. If so, keep only those rows. {_AS_RATINGS}"
         )
 
     def stacked(self, values: _Values) -> str | None:
@@ -224,5 +242,6 @@ class _Rows:
             return None
         return (
             f"tells repeated pairs apart, as if waves or relations ({listing(values.found, 4)}) "
-            "were stacked. Keep the rows of one."
+            "were stacked. Keep the rows of one, or model them all, as "
+            f"network=dict(list(edges.groupby({values.name!r})))."
         )

@@ -1,5 +1,6 @@
 """Nominations are matched to the nodes and become ties, by the rule in ``ties``."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,37 +11,41 @@ from scipy import sparse
 from jlsm.core.dataset import Answers, Groups, Network
 from jlsm.core.limits import require_within
 from jlsm.core.pairs import PairSet
+from jlsm.families.ties import family_of
 from jlsm.inputs.labels import counted, listing
-from jlsm.inputs.networks import doubts, edge_lists, matrices, parts
+from jlsm.inputs.networks import caps, doubts, edge_lists, matrices, parts, valued
 from jlsm.inputs.networks.forms import read_form
 from jlsm.inputs.networks.layouts import as_form
 from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
-from jlsm.inputs.networks.pair_lists import read_missing_ties
-from jlsm.inputs.tables.ids import Roster, group_ids, id_key
+from jlsm.inputs.networks.pair_lists import read_absent, read_missing_ties
+from jlsm.inputs.networks.relations import CHOOSE_A_RULE, RULES, Asked
+from jlsm.inputs.tables.ids import Roster, as_index, group_ids, id_key
 from jlsm.inputs.tables.missing import MissingCodes
 from jlsm.inputs.tables.table import Table
 
-RULES = ("either", "both", "directed")
-CHOOSE_A_RULE = (
-    "Pass ties='directed' to model each direction, ties='either' for a tie when either names "
-    "the other, or ties='both' for a tie when both do."
-)
-
 
 def read_nominations(
-    network: Any, missing: MissingCodes, allowed: frozenset[str], fitted: pd.Index | None = None
+    network: Any,
+    missing: MissingCodes,
+    allowed: frozenset[str],
+    fitted: pd.Index | None = None,
+    holds: str | None = None,
 ) -> Nominations:
-    """Read any form of network, or with ``fitted`` the ties of new people to those nodes."""
+    """Read any form of network, or with ``fitted`` the ties of new people to those nodes.
+
+    Its weights are kept if its family ``holds`` ratings or counts.
+    """
+    codes = missing if holds else None
     if isinstance(network, pd.DataFrame):
         if matrices.is_matrix(network):
-            return matrices.read_labelled_matrix(network, square=fitted is None)
-        if (form := as_form(network, missing, fitted)) is not None:
+            return matrices.read_labelled_matrix(network, fitted is None, codes)
+        if not holds and (form := as_form(network, missing, fitted)) is not None:
             return read_form(form, missing)
-        return edge_lists.read_edge_list(network, missing)
+        return edge_lists.read_edge_list(network, missing, holds)
     if edge_lists.is_graph(network):
-        return edge_lists.read_graph(network, missing, allowed)
+        return edge_lists.read_graph(network, missing, allowed, holds)
     if isinstance(network, np.ndarray) or sparse.issparse(network):
-        return matrices.read_array(network)
+        return matrices.read_array(network, codes)
     raise TypeError(
         "network must be an edge-list or adjacency DataFrame, a NumPy or SciPy matrix, a networkx "
         f"graph or a pattern of columns of data, not {type(network).__name__}. Read a file with "
@@ -49,8 +54,18 @@ def read_nominations(
     )
 
 
-def own_nodes(given: Nominations) -> pd.Index:
-    """The nodes of a network that comes without a table."""
+def all_ids(relations: Iterable[Nominations]) -> pd.Index | None:
+    """The ids of those that have any."""
+    found = [given.ids for given in relations if given.ids is not None]
+    if len(found) < 2:
+        return found[0] if found else None
+    return group_ids(as_index([label for ids in found for label in ids]))[1]
+
+
+def own_nodes(given: Nominations, *others: Nominations) -> pd.Index:
+    """The nodes of relations that come without a table."""
+    if others and given.ids is not None:
+        given = replace(given, form="edge list", ids=all_ids([given, *others]))
     if given.ids is None:
         return pd.RangeIndex(given.rows)
     if given.form == "matrix":
@@ -71,27 +86,29 @@ def read_network(
     given: Nominations,
     table: Table,
     answers: Answers,
-    rule: str | None,
-    missing_ties: Any,
+    asked: Asked,
     allowed: frozenset[str],
     groups: Groups | None,
 ) -> tuple[Network, list[str]]:
     """The network among the table's nodes, and notes on how it was read."""
-    nodes, size = table.nodes, len(table.nodes)
+    nodes, size, rule = table.nodes, len(table.nodes), asked.ties
     possible = PairSet(groups.code if groups else np.zeros(size, int))
     roster = Roster(nodes)
     doubts.refuse_shifted_ids(given, table)
     doubts.refuse_codes_that_are_ids(given, roster)
     place = _match(given, roster)
     doubts.refuse_form_without_ids(given, size)
-    hidden_pairs, silent = read_missing_ties(roster, missing_ties)
+    hidden_pairs, silent = read_missing_ties(roster, asked.missing_ties)
+    away = read_absent(roster, asked.absent, place[given.ties])
+    silent = np.union1d(silent, away)
     notes = [*given.notes, *doubts.account_for_absentees(given, nodes, place, silent)]
     pairs = place[given.ties]
-    named, listed = pair_matrix(pairs, size), pair_matrix(hidden_pairs, size)
+    named = every_name = pair_matrix(pairs, size)
+    listed = pair_matrix(hidden_pairs, size)
     counting = named > (listed if rule == "directed" else listed + listed.T)
     if groups:
         parts.refuse_ties_across(counting, table, groups)
-        if "all-edges" not in allowed:
+        if "all-edges" not in allowed and not asked.holds:
             parts.refuse_rosters(given, named, groups)
     if "two-mode" not in allowed:
         doubts.refuse_two_modes(given, named, nodes)
@@ -111,21 +128,24 @@ def read_network(
     if across := pairs.shape[1] - loops - repeats - named.nnz:
         notes.append(f"Nominations across groups, in missing_ties, are left out ({across:,}).")
     unknown = pair_matrix(place[given.unknown], size)
-    hidden = pair_matrix(hidden_pairs, size) + _rows_of(silent, possible)
+    hidden = pair_matrix(hidden_pairs, size) + possible.sent_by(silent)
+    hidden = hidden + possible.sent_by(away).T
     if given.form == "matrix":  # A node without a column has no known nominations of it either.
-        hidden = hidden + _rows_of(np.setdiff1d(silent, place), possible).T
+        hidden = hidden + possible.sent_by(np.setdiff1d(silent, place)).T
     if rule != "directed":
         hidden = hidden + hidden.T
         if given.form == "matrix" and _is_one_triangle(given, place, unknown, possible):
             named, unknown = named + named.T, unknown.multiply(unknown.T)
+            given = given if given.values is None else valued.mirrored(given)
             notes.append("One triangle of the matrix is blank, and mirrors the other.")
     absent = pair_matrix(place[given.absent], size)
     missing = hidden + (unknown if rule == "directed" else unknown + unknown.T)
     if rule is None:
         require_no_direction(given, nodes, named > missing, absent > missing, unknown > hidden)
-    if missing_ties is None:
+    if asked.missing_ties is None:
         one_way = rule is not None and given.form != "graph"
-        doubts.refuse_absent_people(given, place, nodes, answers, one_way, possible.others == 0)
+        excused = (possible.others == 0) | np.isin(np.arange(size), away)
+        doubts.refuse_absent_people(given, place, nodes, answers, one_way, excused)
     # Keeping a half-seen pair only when the seen half settles it would keep ties and lose
     # non-ties (or the reverse), which biases socialities. So the whole pair is unobserved.
     if overruled := named.multiply(missing).nnz:
@@ -144,7 +164,18 @@ def read_network(
     if rule == "directed" and ties.nnz and not (ties > ties.T).nnz:
         notes.append("Every nomination is returned. An undirected model may suit better.")
     group = groups.code if groups else None
-    return Network(_canonical(ties), _canonical(missing), rule == "directed", group=group), notes
+    network = Network(_canonical(ties), _canonical(missing), rule == "directed", group=group)
+    cap = asked.max_nominations and int(asked.max_nominations)
+    network = replace(network, name=asked.name, family=asked.tie_family, cap=cap)
+    if cap:
+        caps.require_within_cap(network, every_name, nodes)
+    if asked.holds:
+        values = valued.pair_values(given, place, nodes, network.ties, rule)
+        network = replace(network, values=_canonical(values, np.int32))
+        network = family_of(network).adapted(network, "The network")
+        if "unlisted" not in allowed:
+            valued.refuse_unlisted(given, place, nodes, network)
+    return network, notes
 
 
 def apply_rule(given: Nominations, named: sparse.csr_array, rule: str | None) -> sparse.csr_array:
@@ -237,14 +268,6 @@ def _require_few_enough(possible: PairSet, groups: Groups | None) -> None:
     require_within(possible.count, "pairs", subject, way_out)
 
 
-def _rows_of(nodes: np.ndarray, possible: PairSet) -> sparse.csr_array:
-    """The pairs from each of these nodes to the others of its group."""
-    size = len(possible.group)
-    members = sparse.csr_array((np.ones(size, bool), possible.order, possible.start))
-    chosen = sparse.diags_array(np.isin(np.arange(size), nodes), format="csr", dtype=bool)
-    return (chosen @ members.T @ members).sorted_indices() > chosen
-
-
 def _is_one_triangle(
     given: Nominations, place: np.ndarray, unknown: sparse.csr_array, possible: PairSet
 ) -> bool:
@@ -257,8 +280,8 @@ def _is_one_triangle(
     return half in (sparse.triu(as_given).nnz, sparse.tril(as_given).nnz)
 
 
-def _canonical(matrix: sparse.sparray) -> sparse.csr_array:
-    matrix = sparse.csr_array(matrix, dtype=bool)
+def _canonical(matrix: sparse.sparray, dtype: type = bool) -> sparse.csr_array:
+    matrix = sparse.csr_array(matrix, dtype=dtype)
     matrix.eliminate_zeros()
     matrix.sum_duplicates()
     return matrix

@@ -10,8 +10,10 @@ from jlsm.core.limits import require_within
 from jlsm.inputs.labels import clean, is_blank, listing, tidy
 from jlsm.inputs.networks.edge_lists import named_ends
 from jlsm.inputs.networks.nominations import Nominations
+from jlsm.inputs.networks.valued import with_values
 from jlsm.inputs.tables.columns import read_numbers
 from jlsm.inputs.tables.ids import Roster, as_index, group_ids, is_among
+from jlsm.inputs.tables.missing import MissingCodes
 
 _AS_EDGE_LIST = "If it is an edge list, give a DataFrame with columns source and target."
 
@@ -88,8 +90,8 @@ def require_square(matrix: Any, argument: str) -> int:
     return int(matrix.shape[0])
 
 
-def read_array(matrix: Any) -> Nominations:
-    """Read a NumPy or SciPy sparse matrix."""
+def read_array(matrix: Any, valued: MissingCodes | None = None) -> Nominations:
+    """Read a NumPy or SciPy sparse matrix. With codes, its cells are ``valued``."""
     size = require_square(matrix, "network")
     if sparse.issparse(matrix):
         cells = sparse.coo_array(matrix, copy=True)
@@ -98,12 +100,16 @@ def read_array(matrix: Any) -> Nominations:
     else:
         _require_readable(size)
         pairs, values = _nonzero(matrix)
+    if valued:
+        return _of_cells(Nominations("matrix", None, pairs, rows=size), values, valued, size)
     ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
     _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
     return Nominations("matrix", None, ties, unknown=unknown, rows=size)
 
 
-def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
+def read_labelled_matrix(
+    frame: pd.DataFrame, square: bool, valued: MissingCodes | None = None
+) -> Nominations:
     """Read a DataFrame whose rows and columns are labelled by id."""
     _require_readable(min(frame.shape) - 1)
     frame, notes = label_rows(frame, square)
@@ -116,11 +122,14 @@ def read_labelled_matrix(frame: pd.DataFrame, square: bool) -> Nominations:
     pairs, values = _nonzero(cells)
     diagonal = own_column[pairs[0]] == pairs[1]
     pairs[1] += len(rows)
+    ids = as_index([*rows, *columns])
+    if valued:
+        listed = Nominations("matrix", ids, pairs[:, ~diagonal], rows=len(rows), notes=notes)
+        return _of_cells(listed, values[~diagonal], valued, len(rows))
     ties, unknown = _classify(pairs, values, diagonal)
     # A new person's few cells may well be all ties or unknown.
     if square or unknown.shape[1] > ties.shape[1]:
         _refuse_ones_and_blanks(ties, unknown, cells.size - (own_column >= 0).sum())
-    ids = as_index([*rows, *columns])
     return Nominations("matrix", ids, ties, unknown=unknown, rows=len(rows), notes=notes)
 
 
@@ -173,9 +182,26 @@ def _classify(
         raise ValueError(
             "An adjacency matrix holds 1 for a tie, 0 for none and NaN for unknown, but network "
             f"has {listing(map(clean, np.unique(values[odd])))}. Replace codes for unknown or "
-            f"impossible ties with NaN, and strengths with 1. {_AS_EDGE_LIST}"
+            "impossible ties with NaN, and strengths with 1, or model those with "
+            f"tie_family='ordinal' or 'count'. {_AS_EDGE_LIST}"
         )
     return pairs[:, (values == 1) & ~diagonal], pairs[:, unknown & ~diagonal]
+
+
+def _of_cells(
+    listed: Nominations, values: np.ndarray, missing: MissingCodes, size: int
+) -> Nominations:
+    """``missing_values`` knows a matrix's cells by the name "network"."""
+    given = with_values(listed, pd.Series(values, name="network", dtype=float), missing)
+    filled, blank = given.ties.shape[1], given.unknown.shape[1]
+    # One triangle may be blank, and a roster of ratings has a few gaps and no zeros.
+    if filled + blank == size * (size - 1) and blank > filled:
+        raise ValueError(
+            "The matrix is mostly blank and has no zeros, and a blank means unknown. If blanks "
+            "mean 0, pass network.fillna(0) or numpy.nan_to_num(network). If they are unknown, "
+            "give an edge list with blank weights."
+        )
+    return given
 
 
 def _refuse_ones_and_blanks(ties: np.ndarray, unknown: np.ndarray, cells: int) -> None:

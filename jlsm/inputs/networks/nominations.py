@@ -36,7 +36,7 @@ class Nominations:
 
     A form has rows for its ``respondents``, of whom the ``declined`` gave only codes for no answer.
     ``codes`` are those that it held and that were declared for all columns alike. ``columns`` are
-    the network's own, which ``missing_values`` may name.
+    the network's own, which ``missing_values`` may name. Rated or counted ``ties`` have ``values``.
     """
 
     form: Literal["edge list", "matrix", "graph", "directed graph", "nomination form"]
@@ -51,3 +51,4 @@ class Nominations:
     columns: tuple[Hashable, ...] = ()
     header: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    values: np.ndarray | None = None

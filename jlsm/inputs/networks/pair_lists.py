@@ -50,6 +50,25 @@ def read_missing_ties(roster: Roster, missing_ties: Any) -> tuple[np.ndarray, np
     return _locate_pairs(roster, missing_ties, "missing_ties"), nobody
 
 
+def read_absent(roster: Roster, absent: Any, ties: np.ndarray) -> np.ndarray:
+    """The nodes that could neither name nor be named, and so are at no end of the ``ties``."""
+    if absent is None:
+        return no_pairs()[0]
+    if not pd.api.types.is_list_like(absent) or getattr(absent, "ndim", 1) != 1:
+        raise TypeError(f"absent must be a list of node ids, not {type(absent).__name__}.")
+    ids = as_index(list(absent))
+    if len(ids) > 2 and all(isinstance(value, bool | np.bool_) for value in ids):
+        raise TypeError("absent must list ids, not True and False. Pass data.index[mask].")
+    nodes = np.unique(roster.require(ids[~is_blank(ids)], "absent", "the model"))
+    if len(tied := np.intersect1d(nodes, ties[:, ties[0] != ties[1]])):
+        raise ValueError(
+            f"absent lists {listing(roster.ids[tied])}, who have ties. It is for those who could "
+            "neither name nor be named. List those who gave no names in missing_ties, or drop the "
+            "ties."
+        )
+    return nodes
+
+
 def _locate_pairs(roster: Roster, pairs: Any, argument: str) -> np.ndarray:
     wrong_form = (
         f"{argument} must list pairs of ids: a DataFrame with columns source and target, or a "

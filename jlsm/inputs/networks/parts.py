@@ -97,7 +97,8 @@ def refuse_rosters(given: Nominations, named: sparse.csr_array, groups: Groups) 
         raise ValueError(
             f"The network lists {share:.0%} of the pairs within the groups of {groups.column!r}, "
             "among the people in it. So it may be a roster of all pairs, whose ratings tell which "
-            f"are ties. If so, keep only those rows. {insisting('all-edges')}"
+            "are ties. If so, keep only those rows, or model the ratings with "
+            f"tie_family='ordinal'. {insisting('all-edges')}"
         )
 
 

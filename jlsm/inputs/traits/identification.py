@@ -22,7 +22,7 @@ def refuse_unidentified(dataset: Dataset, allowed: frozenset[str]) -> None:
     for column, trait in zip(pattern.T, traits, strict=True):
         column[list(trait.items)] = True
     answered = sparse.csr_array((np.ones(len(answers.node), bool), answers.node, answers.start))
-    anchored = bool(dataset.network or dataset.regressors or not pattern.any(axis=1).all())
+    anchored = bool(dataset.relations or dataset.regressors or not pattern.any(axis=1).all())
     kept, has_spares = _representatives(pattern)
     together = (answered[kept] @ answered[kept].T).toarray() | has_spares | has_spares[:, None]
     if loose := _loose(traits, pattern[kept], np.ones_like(together), anchored):

@@ -68,12 +68,15 @@ class AnswerStatistics:
         ]
         if len(self._common):
             self.labels.append(("residual factor", "largest eigenvalue", "", ""))
-        if dataset.network is not None:
+        if dataset.relations:
             keys = _sum_score_keys(dataset, models, loadings)
             self._keys = np.array([*keys.values()], np.float32).reshape(len(keys), len(names))
             self._scored = (np.abs(self._keys) @ self._seen > 0).astype(np.float32)
-            self._group = dataset.network.group
-            self.labels += [("likeness of friends", name, name, "") for name in [*names, *keys]]
+            self._group = dataset.relations[0].group
+        for network in dataset.relations:
+            opening = f"{network.name}: " * (len(dataset.relations) > 1)
+            named = [opening + name for name in [*names, *keys]]
+            self.labels += [("likeness of friends", name, name, "") for name in named]
 
     @property
     def entries_each(self) -> int:
@@ -91,15 +94,18 @@ class AnswerStatistics:
         return found
 
     def __call__(
-        self, predictors: list[Predictors], answers: list[np.ndarray], ties: list[sparse.csr_array]
+        self,
+        predictors: list[Predictors],
+        answers: list[np.ndarray],
+        ties: list[list[sparse.csr_array]],
     ) -> np.ndarray:
         """The (draw, statistic) values, from each item's (draw, cell) answers and each network.
 
-        ``ties`` is empty without a network. A single network serves a single set of answers.
+        ``ties`` has a list for each relation. A single network serves a single set of answers.
         """
         count = len(predictors[0].eta)
         residuals = np.zeros((count, *self._seen.shape), dtype=np.float32)
-        scores = np.zeros((len(ties), *self._seen.shape), dtype=np.float32)
+        scores = np.zeros((len(ties[0]) if ties else 0, *self._seen.shape), dtype=np.float32)
         frequencies, misfits = [], []
         for j, (model, y) in enumerate(zip(self.models, answers, strict=True)):
             nodes, rows = self.answered[j][0], self._rows[j][:, None]
@@ -126,8 +132,7 @@ class AnswerStatistics:
             correlations = np.tile(np.eye(len(self._seen), dtype=np.float32), (count, 1, 1))
             correlations[:, one, other] = dependence
             parts.append(np.linalg.eigvalsh(correlations, UPLO="U")[:, -1:])
-        if ties:
-            parts.append(np.array(list(map(self._likeness, scores, ties, strict=True))))
+        parts += [np.array(list(map(self._likeness, scores, own, strict=True))) for own in ties]
         return np.hstack([np.broadcast_to(part, (count, part.shape[1])) for part in parts])
 
     def _likeness(self, score: np.ndarray, ties: sparse.csr_array) -> np.ndarray:

@@ -16,7 +16,11 @@ class Bins:
     @classmethod
     def at_quantiles(cls, values: np.ndarray, shares: np.ndarray) -> Bins:
         """Bins that end at the given quantiles of ``values``."""
-        cuts = np.unique(np.quantile(values if len(values) else [0], shares, method="lower"))
+        return cls.ending_at(np.quantile(values if len(values) else [0], shares, method="lower"))
+
+    @classmethod
+    def ending_at(cls, cuts: np.ndarray) -> Bins:
+        cuts = np.unique(cuts)
         names = [f"{cut:.6g}" for cut in cuts]
         between = [f"({low}, {high}]" for low, high in pairwise(names)]
         return cls(cuts, [f"≤ {names[0]}", *between, f"> {names[-1]}"])

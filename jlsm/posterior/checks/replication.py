@@ -9,10 +9,11 @@ from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.memory import require_memory
+from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.checks.answer_statistics import AnswerStatistics
-from jlsm.posterior.checks.group_statistics import TIES_BY_GROUP, GroupStatistics, ItemMeans
-from jlsm.posterior.checks.network_statistics import NetworkStatistics
+from jlsm.posterior.checks.group_statistics import ItemMeans
 from jlsm.posterior.checks.result import FEWEST_REPLICATES, LEVEL, Checks
+from jlsm.posterior.checks.tie_statistics import TieStatistics
 from jlsm.posterior.linear import ItemModel, item_models
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.sparse_replicates import replicate_networks
@@ -30,22 +31,17 @@ def run_checks(
 ) -> Checks:
     """Compare the data with ``replicates`` datasets, each made from one of the draws."""
     require_whole("replicates", replicates, FEWEST_REPLICATES)
-    dataset, network, rng = posterior.dataset, posterior.dataset.network, posterior.generator(seed)
+    dataset, rng = posterior.dataset, posterior.generator(seed)
     models, notes = _chosen_items(dataset, items)
     # By part: the labels, and the observed values.
     labels: dict[str, pd.DataFrame] = {}
     observed: dict[str, np.ndarray] = {}
     entries_each = 0
-    if network is not None:
-        of_network = NetworkStatistics(network)
-        overall, by_group = of_network(network.ties)
-        labels["ties"] = pd.DataFrame([(*label, "", "") for label in overall], columns=_COLUMNS)
-        observed["ties"] = np.array([*overall.values()])
-        entries_each += network.ties.nnz + len(dataset.nodes)
-        if dataset.groups:
-            of_groups = GroupStatistics(dataset, TIES_BY_GROUP, of_network.names, of_network.steps)
-            labels["groups"], observed["groups"] = of_groups.labels, of_groups.select(by_group)
-            notes += of_groups.notes
+    if dataset.relations:
+        of_ties = TieStatistics(dataset)
+        labels["ties"], observed["ties"] = of_ties.labels, of_ties.observed
+        entries_each += sum(x.outcomes.nnz + len(dataset.nodes) for x in dataset.relations)
+        notes += of_ties.notes
     if models:
         loadings = posterior.draws.loading[..., : len(dataset.traits)].mean(axis=(0, 1))
         of_answers = AnswerStatistics(dataset, models, loadings)
@@ -75,13 +71,14 @@ def run_checks(
         """Fill some rows of ``replicated``, and sum the real answers' statistics in those draws."""
         part, rng = task
         draws = posterior.take(chosen[part])
-        real_ties, ties = [], []
-        if network is not None:
-            real_ties, ties = [network.ties], replicate_networks(draws, network, rng)
-            for row, (overall, by_group) in enumerate(map(of_network, ties), part.start):
-                columns["ties"][row] = [*overall.values()]
-                if dataset.groups:
-                    columns["groups"][row] = of_groups.select(by_group)
+        made = [
+            replicate_networks(own, one.relations[0], rng)
+            for one, own in each_relation(dataset, draws)
+        ]
+        for row, outcomes in enumerate(zip(*made, strict=True), part.start):
+            columns["ties"][row] = of_ties(outcomes)
+        real_ties = [[network.ties] for network in dataset.relations]
+        ties = [[*map(x.ties_in, own)] for x, own in zip(dataset.relations, made, strict=True)]
         if not models:
             return None
         predictors = of_answers.predictors(draws)

@@ -64,7 +64,7 @@ def accounted_for(dataset: Dataset, draws: Draws, trait: Trait) -> tuple[np.ndar
 
 def lost_traits(dataset: Dataset, draws: Draws, inferred: bool) -> Iterator[str]:
     """A sentence on each trait that some chain has lost."""
-    for trait in dataset.traits if dataset.network else ():
+    for trait in dataset.traits if dataset.relations else ():
         share, rest = accounted_for(dataset, draws, trait)
         if lost := np.count_nonzero((share < _LEAST_SHARE) & (rest > _BEYOND_CHANCE)):
             way_out = (

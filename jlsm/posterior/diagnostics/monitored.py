@@ -6,6 +6,8 @@ import numpy as np
 
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
+from jlsm.families.ties import family_of
+from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.frame.alignment import evenly, joined_draws
 from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
@@ -18,14 +20,13 @@ _NODES = 500
 Named = Iterator[tuple[str, np.ndarray]]
 
 
-def _of_ties(dataset: Dataset, draws: Draws) -> Named:
-    network, nodes = dataset.network, dataset.nodes
-    assert network is not None
+def _of_ties(dataset: Dataset, draws: Draws, count: int) -> Named:
+    (network,), nodes = dataset.relations, dataset.nodes
     tied = np.array(network.ties.nonzero())
-    tied = tied[:, evenly(np.arange(tied.shape[1]), PAIRS // 2)]
+    tied = tied[:, evenly(np.arange(tied.shape[1]), count // 2)]
     rng = np.random.default_rng(0)
     pairs = network.pairs
-    first = rng.choice(np.flatnonzero(pairs.others), PAIRS - tied.shape[1])
+    first = rng.choice(np.flatnonzero(pairs.others), count - tied.shape[1])
     size, start = pairs.others[first] + 1, pairs.start[pairs.group[first]]
     second = pairs.order[start + (pairs.place[first] + rng.integers(1, size)) % size]
     first, second = np.unique(np.hstack([tied, [first, second]]), axis=1)
@@ -36,6 +37,21 @@ def _of_ties(dataset: Dataset, draws: Draws) -> Named:
         yield f"tie effect[{term.label}]", effect
     for reciprocity in draws.reciprocity.T:
         yield "reciprocity", reciprocity
+    yield from family_of(network).reported(network, draws.tie_own).items()
+    if names := [trait.name for trait in dataset.traits]:
+        effects = {
+            "likeness": correlation_across(
+                network.ties, draws.position[..., : len(names)], network.group
+            ),
+            "similarity": draws.similarity,
+            "activity" if network.directed else "popularity": draws.popularity[:, 0],
+        } | {"popularity": draws.popularity[:, -1]}
+        for effect, values in effects.items():
+            yield from zip([f"{effect}[{name}]" for name in names], values.T, strict=True)
+    if dataset.groups:
+        yield "group sociality sd", np.sqrt(draws.group_sociality_variance[:, 0])
+        yield "size effect", draws.size_effect[:, 0]
+        yield from _from_their_mean(dataset, "group sociality[", draws.group_sociality)
 
 
 def _of_items(dataset: Dataset, draws: Draws) -> Named:
@@ -85,21 +101,11 @@ def _of_traits(dataset: Dataset, draws: Draws) -> Named:
     for number, model in (free[index] for index in evenly(np.arange(len(free)), ITEMS)):
         loading = draws.loading[:, model.rows.start, number]
         yield f"loading[{model.item.name}, {names[number]}]", loading
-    if network := dataset.network:
-        scores = draws.position[..., : len(names)]
-        effects = {
-            "likeness": correlation_across(network.ties, scores, network.group),
-            "similarity": draws.similarity,
-            "activity" if network.directed else "popularity": draws.popularity[:, 0],
-        } | {"popularity": draws.popularity[:, -1]}
-        for effect, values in effects.items():
-            yield from zip([f"{effect}[{name}]" for name in names], values.T, strict=True)
 
 
 def _of_groups(dataset: Dataset, draws: Draws) -> Named:
     """Groups' own values are taken from their mean, which trades off against the intercepts."""
-    assert dataset.groups is not None
-    labels, by_group = dataset.groups.labels, {}
+    by_group = {}
     for number, trait in enumerate(dataset.traits):
         yield f"icc[{trait.name}]", draws.between_covariance[:, number, number]
         by_group[f"group mean[{trait.name}, "] = draws.group_mean[..., number]
@@ -110,21 +116,29 @@ def _of_groups(dataset: Dataset, draws: Draws) -> Named:
         loading = draws.loading[:, model.rows]
         between = ((loading @ draws.between_covariance) * loading).sum(axis=(1, 2))
         yield f"variance between groups[{model.item.name}]", between
-    if dataset.network:
-        yield "group sociality sd", np.sqrt(draws.group_sociality_variance[:, 0])
-        yield "size effect", draws.size_effect[:, 0]
-        by_group["group sociality["] = draws.group_sociality
     for opening, values in by_group.items():
-        centre = values.mean(axis=1)
-        for group in evenly(np.arange(len(labels)), GROUPS):
-            yield f"{opening}{labels[group]}]", values[:, group] - centre
+        yield from _from_their_mean(dataset, opening, values)
+
+
+def _from_their_mean(dataset: Dataset, opening: str, values: np.ndarray) -> Named:
+    assert dataset.groups is not None
+    labels, centre = dataset.groups.labels, values.mean(axis=1)
+    for group in evenly(np.arange(len(labels)), GROUPS):
+        yield f"{opening}{labels[group]}]", values[:, group] - centre
+
+
+def _of_relations(dataset: Dataset, draws: Draws) -> Named:
+    for one, own in each_relation(dataset, draws):
+        opening = f"{one.relations[0].name}: " * (len(dataset.relations) > 1)
+        named = _of_ties(one, own, max(PAIRS // len(dataset.relations), PAIRS // 4))
+        yield from ((opening + name, values) for name, values in named)
 
 
 def monitored(dataset: Dataset, draws: Draws) -> dict[str, np.ndarray]:
     """Each quantity by name, as (chain, draw)."""
     flat = joined_draws(draws)
     named = [
-        *(_of_ties(dataset, flat) if dataset.network else ()),
+        *_of_relations(dataset, flat),
         *(_of_items(dataset, flat) if dataset.items else ()),
         *(_of_traits(dataset, flat) if dataset.traits else ()),
         *(_of_groups(dataset, flat) if dataset.groups else ()),

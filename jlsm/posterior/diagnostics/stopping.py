@@ -23,7 +23,7 @@ def reason_to_stop(
     """``spent`` is the share of the budget that is gone. Overtime may take that to ``limit``."""
     may_part = specification.dimension and spent > _SHARE_BEFORE_PARTING and not is_extension
     # K and the log-likelihood, which need no data, are the cheapest and most often fall short.
-    cheap = replace(dataset, items=(), network=None, traits=())
+    cheap = replace(dataset, items=(), relations=(), traits=())
     if not may_part and spent < 1 and assess(cheap, specification, draws, run).needs_draws:
         return None
     verdict = assess(dataset, specification, draws, run)

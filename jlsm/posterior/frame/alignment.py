@@ -17,13 +17,16 @@ import numpy as np
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
+from jlsm.families.ties import family_of
+from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.measured import measured_directions
 from jlsm.posterior.frame.procrustes import consensus, positive_signs, procrustes
 from jlsm.posterior.frame.traits import apart_from_traits, net_of_traits
+from jlsm.posterior.frame.weights import telling_weights
 from jlsm.posterior.likeness import averaging
+from jlsm.posterior.linear import tie_weights
 
-LOGISTIC_VARIANCE = np.pi**2 / 3
 # The reference only fixes an orientation, for which these are plenty.
 _REFERENCE_DRAWS = 200
 _REFERENCE_NODES = 2000
@@ -65,7 +68,8 @@ class Frame:
     group_centre, group_shift : (group, raw factor), each group's mean of the raw positions, and of
         those that its ties see
     within : the covariance of the positions within groups
-    weight : (raw factor,), that of each product in a tie's logit: a trait's similarity, or 1
+    weight : (raw factor,), that of each product in a tie's logit: a trait's similarity, or 1.
+        For several relations it only sets the axes, and ``in_relation`` gives each one's own
     net : ``position @ net`` are the traits, then the factors less their regression on them
     to_standard : ``(position - centre) @ to_standard`` are the traits, then uncorrelated factors
         of unit variance
@@ -92,15 +96,22 @@ class Frame:
     tie_variance: np.ndarray
     local: int = 0
 
-    def net_covariance(self, chosen: np.ndarray, columns: slice) -> np.ndarray:
+    def net_covariance(self, chosen: np.ndarray | slice, columns: slice) -> np.ndarray:
         """The covariance of these columns of ``position @ net``."""
         net = self.net[chosen, :, columns]
         return net.mT @ self.covariance[chosen] @ net
 
-    def strength(self, chosen: np.ndarray, columns: slice) -> np.ndarray:
+    def strength(self, chosen: np.ndarray | slice, columns: slice) -> np.ndarray:
         """The part of ``net_covariance`` that ties see."""
         net = self.net[chosen, :, columns]
         return net.mT @ self.within[chosen] @ net
+
+    def weighed(
+        self, chosen: np.ndarray | slice, columns: slice, covariance: np.ndarray
+    ) -> np.ndarray:
+        """What the products of whitened factors count in the ties, given their ``covariance``."""
+        root = matrix_power(covariance, 0.5)
+        return root * self.weight[chosen, None, columns] @ root
 
 
 def centred_sociality(
@@ -144,7 +155,7 @@ def find_frame(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     frame = _measure(dataset, draws, rows)
     count, traits = draws.dimension.ravel(), len(dataset.traits)
     nodes = evenly(np.arange(draws.position.shape[2]), _REFERENCE_NODES)
-    has_network = dataset.network is not None
+    has_network = bool(dataset.relations)
     dimension, in_groups = modal_dimension(draws), frame.group is not None
     matched = nodes if has_network and not in_groups else nodes[:0]
     outlines = _Outlines(draws, rows, frame, matched, traits)
@@ -214,7 +225,8 @@ def _set_local_apart(
     frame.covariance[chosen, own, own] += covariance - total
     measured = matrix_power(covariance, 0.5) @ weights
     rest = np.linalg.qr(measured, "complete").Q[..., measured.shape[-1] :]
-    return np.concatenate([measured, rest @ _principal_axes(rest.mT @ covariance @ rest)], axis=-1)
+    in_ties = rest.mT @ frame.weighed(chosen, own, covariance) @ rest
+    return np.concatenate([measured, rest @ _principal_axes(in_ties)], axis=-1)
 
 
 def _principal_axes(covariance: np.ndarray) -> np.ndarray:
@@ -236,15 +248,15 @@ def _raw_axes(directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
     """Each draw's moments, in a frame that turns nothing yet."""
-    position, loading, sociality = map(joined, (draws.position, draws.loading, draws.sociality))
+    position, loading = joined(draws.position), joined(draws.loading)
     total, nodes, width = position.shape
     centre = np.einsum("dnf->df", position, dtype=float) / nodes
-    sample, similarity = np.empty((total, width, width)), joined(draws.similarity)
+    sample = np.empty((total, width, width))
     for block in blocks(total, position[0].size):
         centred = position[block] - centre[block, None]
         sample[block] = centred.mT @ centred / nodes
     net, covariance = net_of_traits(dataset, joined_draws(draws), sample)
-    group = dataset.network.group if dataset.network else None
+    group = dataset.relations[0].group if dataset.relations else None
     group_centre = group_shift = centre[:, None]
     within = covariance
     if group is not None:
@@ -260,26 +272,42 @@ def _measure(dataset: Dataset, draws: Draws, rows: ItemRows) -> Frame:
         group_centre=group_centre,
         group_shift=group_shift,
         within=within,
-        weight=np.hstack([similarity, np.ones((total, width - similarity.shape[1]))]),
+        weight=np.ones((total, width)),
         net=net,
         to_standard=np.tile(np.eye(width), (total, 1, 1)),
         scale=np.ones((total, width)),
         turn=np.tile(np.eye(width), (total, 1, 1)),
         item_sd=np.empty((total, len(rows.item)), dtype=np.float32),
-        tie_variance=np.full(total, LOGISTIC_VARIANCE),
+        tie_variance=np.ones(total),
     )
     residual_sd = rows.residual_sd(typical_intercept(dataset, draws, frame), joined(draws.own))
     for block in blocks(total, position[0].size + loading[0].size):
         slopes = rows.contrast(loading[block], axis=1)
         common = ((slopes @ covariance[block]) * slopes).sum(axis=-1)
         frame.item_sd[block] = np.sqrt(common + residual_sd[block].astype(float) ** 2)
-        if sociality.shape[-1]:
-            spread = centred_sociality(sociality[block], position[block], frame, block)
-            if group is not None:
-                spread -= _group_centres(spread, group)[:, group]
-            frame.tie_variance[block] += 2 * spread.var(axis=1).mean(axis=-1)
-            inner = frame.weight[block, :, None] * within[block]
-            frame.tie_variance[block] += (inner * inner.mT).sum(axis=(1, 2))
+    frames = [in_relation(frame, *relation) for relation in each_relation(dataset, draws)]
+    if len(frames) < 2:
+        return frames[0] if frames else frame
+    traits, dimension = len(dataset.traits), modal_dimension(draws)
+    variances = np.einsum("dff->df", frame.strength(np.s_[:], np.s_[traits : traits + dimension]))
+    usual = np.flatnonzero(draws.dimension == dimension)
+    frame.weight[:, traits:] = telling_weights(joined(draws.tie_weight), variances, usual)
+    return replace(frame, tie_variance=np.mean([each.tie_variance for each in frames], axis=0))
+
+
+def in_relation(frame: Frame, dataset: Dataset, draws: Draws) -> Frame:
+    """The frame with the weights and the variance of the ties of the dataset's one relation."""
+    (network,), draws, weight = dataset.relations, joined_draws(draws), np.ones_like(frame.weight)
+    own = tie_weights(draws)
+    weight[:, : own.shape[1]] = own
+    variance = np.zeros(len(weight)) + family_of(network).residual_variance(network, draws.tie_own)
+    frame = replace(frame, weight=weight, tie_variance=variance)
+    for block in blocks(len(weight), draws.position[0].size + draws.sociality[0].size):
+        spread = centred_sociality(draws.sociality[block], draws.position[block], frame, block)
+        if frame.group is not None:
+            spread -= _group_centres(spread, frame.group)[:, frame.group]
+        inner = weight[block, :, None] * frame.within[block]
+        variance[block] += 2 * spread.var(axis=1).mean(axis=-1) + (inner * inner.mT).sum((1, 2))
     return frame
 
 
@@ -326,7 +354,8 @@ class _Outlines:
             return reference
         axes = procrustes(outlines, reference)
         own = slice(self.traits, self.traits + size)
-        strength = axes.mT @ self.frame.net_covariance(chosen, own) @ axes
+        covariance = self.frame.net_covariance(chosen, own)
+        strength = axes.mT @ self.frame.weighed(chosen, own, covariance) @ axes
         reference = reference @ np.linalg.eigh(strength.mean(axis=0)).eigenvectors
         return reference[:, np.argsort(-(reference**2).sum(axis=0))]
 
@@ -346,7 +375,8 @@ def _measured_reference(
     directions, measured = measured_directions(loading @ axes * np.sqrt(loading.shape[1]))
     axes = axes @ directions[:, :measured]
     own = slice(outlines.traits, outlines.traits + dimension)
-    axes = axes @ _principal_axes((axes.mT @ frame.strength(usual, own) @ axes).mean(axis=0))
+    strength = frame.weighed(usual, own, frame.strength(usual, own))
+    axes = axes @ _principal_axes((axes.mT @ strength @ axes).mean(axis=0))
     reference = outlines.signed((loading @ axes).mean(axis=0))
     return np.pad(reference, [(0, 0), (0, count.max() - measured)]), measured
 

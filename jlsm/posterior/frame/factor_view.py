@@ -59,6 +59,11 @@ class FactorView:
         """
         return (position - self.centre[:, None]) @ self.to_position
 
+    def weighed(self, weight: np.ndarray) -> np.ndarray:
+        """``tie_weights`` for other (draw, raw factor) weights, given for all draws."""
+        back = np.linalg.inv(self.to_position[:, : len(self.factors)])
+        return back * weight[self.chosen, None, : len(self.factors)] @ back.mT
+
     def thinned(self, count: int | None) -> FactorView:
         """The same view on at most ``count`` evenly spaced draws."""
         if count is None or count >= len(self.chosen):

@@ -44,10 +44,19 @@ class GroupAxes:
         return position + (turned + self.origin[rows, None] - local) @ self.back[rows]
 
 
-def find_group_axes(position: np.ndarray, view: FactorView, pairs: PairSet) -> GroupAxes:
-    """From all draws' raw ``position`` and the standard ``view``."""
+def find_group_axes(
+    position: np.ndarray, view: FactorView, pairs: PairSet, has_weights: bool
+) -> GroupAxes:
+    """From all draws' raw ``position`` and the standard ``view``.
+
+    If the factors have weights of their own, each group's axes are those that keep to them best.
+    """
     size, count, chosen = len(view.factors), view.local, view.chosen
-    root = matrix_power(view.tie_weights[:, -count:, -count:], 0.5)
+    plain = view.weighed(np.ones((len(position), size)))
+    root, weights = (
+        matrix_power(plain[:, -count:, -count:], 0.5),
+        view.tie_weights[:, -count:, -count:],
+    )
     to_local = view.to_position[..., -count:] @ root
     back = np.linalg.solve(root, np.linalg.inv(view.to_position[:, :size])[:, -count:])
     back = np.pad(back, [(0, 0), (0, 0), (0, position.shape[-1] - size)])
@@ -62,6 +71,10 @@ def find_group_axes(position: np.ndarray, view: FactorView, pairs: PairSet) -> G
     some = evenly(np.arange(len(chosen)), _REFERENCE_DRAWS)
     for group, members in enumerate(pairs.members()):
         reference = consensus(centred(some, group, members))
+        if has_weights:
+            turns = procrustes(centred(some, group, members), reference)
+            axes = np.linalg.eigh((turns.mT @ weights[some] @ turns).mean(axis=0)).eigenvectors
+            reference = reference @ axes[:, ::-1]
         reference *= positive_signs(reference**3)
         for rows in blocks(len(chosen), len(members) * position.shape[-1]):
             turn[rows, group] = procrustes(centred(rows, group, members), reference)

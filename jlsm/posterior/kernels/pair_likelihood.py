@@ -13,12 +13,13 @@ from jlsm.numerics.special import log
 class DrawsLast(NamedTuple):
     """What the logits are made of, in single precision. The last axis is the draws, padded.
 
-    The leading axes are (node, factor) for ``position``, which is within the group, then (trait),
+    The leading axes are (node, factor) for ``position``, which is within the group, then (trait or
+    factor) for the leading weights,
     (node, role), (term), and none for ``reciprocity``, which is 0 if undirected.
     """
 
     position: np.ndarray
-    similarity: np.ndarray
+    weight: np.ndarray
     sociality: np.ndarray
     effect: np.ndarray
     reciprocity: np.ndarray
@@ -32,7 +33,7 @@ def fill_logits(
 
     ``sums`` (way, pair) gets the logits' sums over the draws, to which the padding adds nothing.
     """
-    position, similarity, sociality, effect, _ = draws
+    position, weight, sociality, effect, _ = draws
     pairs, ways, count = logits.shape
     factors = position.shape[1]
     for pair in range(pairs):
@@ -41,8 +42,8 @@ def fill_logits(
             closeness = cast(0.0, logits)
             for factor in range(factors):
                 own = load(position, (first + factor) * count + draw)
-                if factor < len(similarity):
-                    own *= load(similarity, factor * count + draw)
+                if factor < len(weight):
+                    own *= load(weight, factor * count + draw)
                 closeness += own * load(position, (second + factor) * count + draw)
             for way in range(ways):
                 sender, receiver = ends[pair, way] * ways, (ends[pair, 1 - way] + 1) * ways - 1

@@ -1,4 +1,4 @@
-"""Posterior means of tie probabilities, expected answers and category probabilities."""
+"""Posterior means of ties, of answers and category probabilities."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,10 @@ import numpy as np
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Network
 from jlsm.core.draws import Draws
-from jlsm.families.ties.binary import tie_probability
-from jlsm.posterior.linear import ItemModel, pair_logits
+from jlsm.families.ties import family_of
+from jlsm.posterior.linear import ItemModel, logits_and_outcomes, pair_logits
 from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.prediction.observations import way_back
 
 _EVALUATIONS = 50_000_000
 # Leaves a Monte Carlo error of about a twentieth of a posterior standard deviation in a mean.
@@ -21,29 +22,31 @@ def enough_draws(posterior: Posterior, entries: int) -> Draws:
     return posterior.sample(max(_FEWEST_DRAWS, _EVALUATIONS // max(1, entries)))
 
 
-def tie_probabilities(
+def expected_ties(
     draws: Draws, network: Network, first: np.ndarray, second: np.ndarray
 ) -> np.ndarray:
-    """P(tie from ``first`` to ``second``), given the way back if only that was observed."""
-    result = np.empty(len(first))
+    """The mean outcome from ``first`` to ``second``, given the way back if only that was seen."""
+    result, family, own = np.empty(len(first)), family_of(network), draws.tie_own
     for part in blocks(len(first), len(draws.dimension)):
         sender, receiver = first[part], second[part]
-        logit, back, reciprocity = pair_logits(draws, network, sender, receiver)
-        probability = tie_probability(logit, back, reciprocity)
-        if reciprocity is not None:
-            half = network.missing[sender, receiver] & ~network.missing[receiver, sender]
-            returned = network.ties[receiver, sender][half]
-            probability[:, half] = tie_probability(logit[:, half] + reciprocity * returned)
-        result[part] = probability.mean(axis=0, dtype=float)
+        expected = family.expected(network, own, pair_logits(draws, network, sender, receiver))
+        half = network.missing[sender, receiver] & ~network.missing[receiver, sender]
+        if half.any():
+            ends = sender[half], receiver[half]
+            logits, _, back = logits_and_outcomes(
+                draws, network, *ends, (np.nan, way_back(network, *ends))
+            )
+            expected[:, half] = family.expected_given(network, own, logits, back)
+        result[part] = expected.mean(axis=0, dtype=float)
     return result
 
 
-def all_tie_probabilities(draws: Draws, network: Network) -> Iterator[tuple[np.ndarray, ...]]:
-    """Blocks of senders, receivers and ``tie_probabilities``. An undirected pair comes once."""
+def all_expected_ties(draws: Draws, network: Network) -> Iterator[tuple[np.ndarray, ...]]:
+    """Blocks of senders, receivers and ``expected_ties``. An undirected pair comes once."""
     for rows in network.pairs.row_blocks():
         pairs = network.pairs.later(rows)
         for first, second in (pairs, pairs[::-1])[: 1 + network.directed]:
-            yield first, second, tie_probabilities(draws, network, first, second)
+            yield first, second, expected_ties(draws, network, first, second)
 
 
 def expected_answers(model: ItemModel, draws: Draws, nodes: np.ndarray) -> np.ndarray | None:

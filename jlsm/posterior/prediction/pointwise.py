@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,10 @@ from jlsm.core.blocks import blocks, side_by_side
 from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.families.ties.binary import pair_log_likelihood, term_values
+from jlsm.families.ties import family_of
+from jlsm.families.ties.binary import pair_log_likelihood
+from jlsm.families.ties.relations import each_relation
+from jlsm.families.ties.terms import term_values
 from jlsm.numerics.lanes import padded
 from jlsm.posterior.kernels.pair_likelihood import (
     DrawsLast,
@@ -17,7 +21,7 @@ from jlsm.posterior.kernels.pair_likelihood import (
     fill_logits,
     fill_undirected,
 )
-from jlsm.posterior.linear import ItemModel, item_models, within_group
+from jlsm.posterior.linear import ItemModel, item_models, pair_logits, tie_weights, within_group
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.observations import (
     ObservedPairs,
@@ -25,6 +29,7 @@ from jlsm.posterior.prediction.observations import (
     count_observations,
     network_of,
     observed_pairs,
+    refuse_cap,
 )
 
 # Gives some observations' log-likelihood as (observation, draw), with the draws padded to whole
@@ -52,12 +57,15 @@ def log_likelihood(posterior: Posterior, observations: str = "all") -> np.ndarra
 def likelihood_blocks(dataset: Dataset, draws: Draws, parts: tuple[str, ...]) -> Iterator[Block]:
     """The likelihood of one block of observations after another, not yet evaluated."""
     count = len(draws.dimension)
-    if "ties" in parts:
-        network = network_of(dataset)
-        by_node = _draws_last(draws, network)
+    for one, own in each_relation(dataset, draws) if "ties" in parts else ():
+        network = network_of(one)
+        refuse_cap(network, "The log-likelihood of each pair", 'Ask for the "answers" alone.')
+        of_pairs = partial(_of_values, own, network)
+        if network.values is None:
+            of_pairs = partial(_of_pairs, _draws_last(own, network), count, network)
         for pairs in observed_pairs(network):
             for part in blocks(len(pairs.first), count):
-                yield partial(_of_pairs, by_node, count, network, pairs, part)
+                yield partial(of_pairs, pairs, part)
     if "answers" in parts:
         for model in item_models(dataset):
             nodes, values = dataset.answers.of(model.number)
@@ -83,7 +91,7 @@ def _draws_last(draws: Draws, network: Network) -> DrawsLast:
     for part in blocks(nodes, count * factors):
         some = within_group(draws, network, np.arange(nodes)[part])
         position[part] = draws_along_rows(some, np.float32)
-    others = draws.similarity, draws.sociality, draws.tie_effect, draws.reciprocity.sum(axis=1)
+    others = tie_weights(draws), draws.sociality, draws.tie_effect, draws.reciprocity.sum(axis=1)
     return DrawsLast(position, *(draws_along_rows(part, np.float32) for part in others))
 
 
@@ -106,6 +114,22 @@ def _of_pairs(
     reverse, reciprocity = pairs.reverse[part], draws.reciprocity[:count].mean(dtype=float)
     fill_directed(logits, draws.reciprocity, tie, reverse, values)
     return values, pair_log_likelihood(mean[0], tie, mean[1], reverse, reciprocity)
+
+
+def _of_values(
+    draws: Draws, network: Network, pairs: ObservedPairs, part: slice
+) -> tuple[np.ndarray, np.ndarray]:
+    outcomes = pairs.tie[part], None if pairs.reverse is None else pairs.reverse[part]
+    drawn: Any = (
+        draws.tie_own,
+        *pair_logits(draws, network, pairs.first[part], pairs.second[part]),
+    )
+    means: Any = [x if x is None else x.mean(axis=0, dtype=float, keepdims=True) for x in drawn]
+    values, at_mean = (
+        family_of(network).log_likelihood(network, x[0], (x[1], x[2], x[3]), *outcomes)
+        for x in (drawn, means)
+    )
+    return draws_along_rows(values), at_mean[0]
 
 
 def _of_answers(

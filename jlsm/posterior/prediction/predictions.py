@@ -1,6 +1,6 @@
 """Predicted ties and answers, and imputations, as tables. They average over the dimension."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,24 +8,32 @@ import pandas as pd
 
 from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.memory import require_memory
+from jlsm.families.ties import family_of
 from jlsm.inputs.answers.completing import fill_table
 from jlsm.inputs.labels import listing
 from jlsm.inputs.networks.nominations import pair_labels
 from jlsm.inputs.networks.pair_lists import read_pairs
 from jlsm.posterior.intervals import label_index, level_index
 from jlsm.posterior.linear import ItemModel, item_models
-from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.posterior import Posterior, for_each_relation
 from jlsm.posterior.prediction.expectations import (
-    all_tie_probabilities,
+    all_expected_ties,
     enough_draws,
     expected_answers,
+    expected_ties,
     level_probabilities,
-    tie_probabilities,
 )
 from jlsm.posterior.prediction.observations import network_of
 from jlsm.posterior.prediction.replicates import simulate_answers
 
 _LIST_PAIRS = "List the pairs you need in pairs=."
+
+
+def predict_relations(fit: Posterior, pairs: Any) -> pd.DataFrame | pd.Series:
+    # An iterator of pairs would be used up by the first relation.
+    return for_each_relation(
+        fit, predict_ties, list(pairs) if isinstance(pairs, Iterator) else pairs
+    )
 
 
 def predict_ties(fit: Posterior, pairs: Any) -> pd.DataFrame | pd.Series:
@@ -41,9 +49,9 @@ def predict_ties(fit: Posterior, pairs: Any) -> pd.DataFrame | pd.Series:
         )
     ends = [nodes.to_flat_index()[end] for end in (first, second)]
     return pd.Series(
-        tie_probabilities(enough_draws(fit, len(first)), network, first, second),
+        expected_ties(enough_draws(fit, len(first)), network, first, second),
         pd.MultiIndex.from_arrays(ends, names=["source", "target"]),
-        name="probability",
+        name=family_of(network).words.mean,
     )
 
 
@@ -52,7 +60,7 @@ def _tie_matrix(fit: Posterior) -> pd.DataFrame:
     what = f"The probabilities of all pairs of {len(nodes):,} nodes"
     require_memory(8 * len(nodes) ** 2, what, _LIST_PAIRS)
     matrix, draws = np.full(network.ties.shape, np.nan), enough_draws(fit, len(nodes) ** 2)
-    for first, second, probability in all_tie_probabilities(draws, network):
+    for first, second, probability in all_expected_ties(draws, network):
         matrix[first, second] = probability
         if not network.directed:
             matrix[second, first] = probability
@@ -63,11 +71,11 @@ def _within_groups(fit: Posterior) -> pd.Series:
     network, nodes = network_of(fit.dataset), fit.dataset.nodes.to_flat_index()
     count = network.pairs.count * (1 + network.directed)
     require_memory(56 * count, f"The probabilities of {count:,} pairs within groups", _LIST_PAIRS)
-    found = all_tie_probabilities(enough_draws(fit, count), network)
+    found = all_expected_ties(enough_draws(fit, count), network)
     first, second, probability = map(np.concatenate, zip(*found, strict=True))
     order = np.lexsort((second, first))
     index = pd.MultiIndex([nodes, nodes], [first[order], second[order]], names=["source", "target"])
-    return pd.Series(probability[order], index, name="probability")
+    return pd.Series(probability[order], index, name=family_of(network).words.mean)
 
 
 def predict_attributes(fit: Posterior, items: Sequence[Hashable] | None) -> pd.DataFrame:

@@ -9,15 +9,18 @@ from jlsm.core.blocks import side_by_side
 from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.families.ties.binary import simulate_pairs
+from jlsm.families.ties import family_of
+from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.frame.alignment import joined_draws
 from jlsm.posterior.linear import ItemModel, block_logits, item_models, pair_logits
 from jlsm.posterior.prediction.observations import (
-    boolean_matrix,
     chosen_parts,
     count_nominations,
+    matrix_of,
     network_of,
+    observed_nominations,
     observed_pairs,
+    without,
 )
 
 
@@ -28,20 +31,33 @@ def replicate(
     shape, flat, made = draws.dimension.shape, joined_draws(draws), {}
     for part in chosen_parts(dataset, observations):
         ties = part == "ties"
-        count = count_nominations(network_of(dataset)) if ties else len(dataset.answers.node)
+        count = (
+            sum(map(count_nominations, dataset.relations)) if ties else len(dataset.answers.node)
+        )
         way_out = "Ask for fewer draws, or use check(), which keeps only summaries."
-        size = draws.dimension.size * count * (1 if ties else 8)
-        require_memory(size, f"The replicated {part}", way_out)
+        dtype = outcome_type(dataset) if ties else np.float64
+        require_memory(
+            draws.dimension.size * count * dtype().itemsize, f"The replicated {part}", way_out
+        )
         found = (_tie_blocks if ties else _answer_blocks)(dataset, flat, rng)
-        made[part] = side_by_side(found, (*shape, count), np.int8 if ties else float)
+        made[part] = side_by_side(found, (*shape, count), dtype)
     return made
 
 
+def outcome_type(dataset: Dataset) -> type:
+    return np.int8 if all(network.values is None for network in dataset.relations) else np.int32
+
+
 def _tie_blocks(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    network = network_of(dataset)
-    for pairs in observed_pairs(network, len(draws.dimension)):
-        logit, back, reciprocity = pair_logits(draws, network, pairs.first, pairs.second)
-        yield pairs.nominations(*simulate_pairs(logit, rng, back, reciprocity))
+    for one, own in each_relation(dataset, draws):
+        network = network_of(one)
+        if network.cap:
+            ends = tuple(observed_nominations(network)[:2])
+            yield np.array([made[ends] for made in simulate_networks(own, network, rng)])
+            continue
+        for pairs in observed_pairs(network, len(draws.dimension)):
+            logits = pair_logits(own, network, pairs.first, pairs.second)
+            yield pairs.nominations(*family_of(network).simulate(network, own.tie_own, logits, rng))
 
 
 def _answer_blocks(dataset: Dataset, draws: Draws, rng: np.random.Generator) -> Iterator:
@@ -59,15 +75,28 @@ def simulate_answers(
     return values
 
 
-def simulate_network(draw: Draws, network: Network, rng: np.random.Generator) -> sparse.csr_array:
-    """The ties of a single draw, with none where ``network`` is unobserved."""
-    found = []
-    for rows, members in network.pairs.rectangles(4):
+def simulate_networks(
+    draws: Draws, network: Network, rng: np.random.Generator
+) -> list[sparse.csr_array]:
+    """Each draw's outcomes, with none where ``network`` is unobserved."""
+    made = simulate_uncapped(draws, network, rng)
+    return [family_of(network).recorded(network, each) for each in made]
+
+
+def simulate_uncapped(
+    draws: Draws, network: Network, rng: np.random.Generator
+) -> Iterator[sparse.csr_array]:
+    """The same, as the family makes them before any cap."""
+    found: list[list[np.ndarray]] = [[] for _ in draws.dimension]
+    for rows, members in network.pairs.rectangles(4 * len(found)):
         later = members[members >= rows[0]]
-        logit, back, reciprocity = block_logits(draw, network, rows, later)
-        tie, reverse = simulate_pairs(logit, rng, back, reciprocity)
-        found.append(later[np.array(np.triu(tie[0], 1).nonzero())])
-        if network.directed:
-            found.append(later[np.array(np.triu(reverse[0], 1).nonzero())[::-1]])
-    first, second = np.concatenate(found, axis=1)
-    return boolean_matrix(first, second, network) > network.missing
+        logits = block_logits(draws, network, rows, later)
+        ways = family_of(network).simulate(network, draws.tie_own, logits, rng)
+        for way, outcomes in enumerate(ways[: network.roles]):
+            draw, *ends = entries = np.triu(outcomes, 1).nonzero()
+            listed = np.array([later[ends[way]], later[ends[1 - way]], outcomes[entries]])
+            parts = np.split(listed, draw.searchsorted(np.arange(1, len(found))), axis=1)
+            for own, part in zip(found, parts, strict=True):
+                own.append(part)
+    for first, second, values in map(np.hstack, found):
+        yield without(matrix_of(first, second, network, values), network.missing)

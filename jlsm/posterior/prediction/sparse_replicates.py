@@ -8,10 +8,12 @@ from scipy import sparse
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Network
 from jlsm.core.draws import Draws
-from jlsm.families.ties.binary import term_values
+from jlsm.families.ties import family_of
+from jlsm.families.ties.terms import term_values
 from jlsm.posterior.kernels.tied_pairs import draw_ties
 from jlsm.posterior.linear import pair_logits, weighted, within_group
-from jlsm.posterior.prediction.observations import boolean_matrix
+from jlsm.posterior.prediction.observations import matrix_of
+from jlsm.posterior.prediction.replicates import simulate_networks
 
 # Smaller groups are listed pair by pair, as a matrix product for each would cost more.
 _LEAST_MULTIPLIED = 60
@@ -23,7 +25,9 @@ Found = Iterator[tuple[int, np.ndarray]]
 def replicate_networks(
     draws: Draws, network: Network, rng: np.random.Generator
 ) -> list[sparse.csr_array]:
-    """Each draw's ties, with none where ``network`` is unobserved."""
+    """Each draw's outcomes, with none where ``network`` is unobserved."""
+    if family_of(network).kernel:
+        return simulate_networks(draws, network, rng)
     pairs = network.pairs
     is_large = pairs.sizes >= _LEAST_MULTIPLIED
     listed = np.array(pairs.later(pairs.order[~is_large.repeat(pairs.sizes)]))
@@ -33,7 +37,7 @@ def replicate_networks(
     for source in sources:
         for draw, ends in source:
             found[draw].append(ends.astype(np.int32))
-    made = [boolean_matrix(first, second, network) for first, second in map(np.hstack, found)]
+    made = [matrix_of(first, second, network) for first, second in map(np.hstack, found)]
     return [ties > network.missing for ties in made] if network.missing.nnz else made
 
 

@@ -13,8 +13,9 @@ from scipy.special import expit
 
 from jlsm.core.dataset import Answers, Network, TieTerm
 from jlsm.core.draws import Draws
+from jlsm.families.ties.base import Logits
 from jlsm.families.ties.binary import pair_log_likelihood, pair_slopes, tie_probability
-from jlsm.posterior.linear import ItemModel, Logits, block_logits, item_predictors, weighted
+from jlsm.posterior.linear import ItemModel, block_logits, item_predictors, weighted
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ def _of_scores(posterior: Posterior, view: FactorView) -> pd.DataFrame:
     if len(view.chosen) < 2:
         raise ValueError("Reliability needs at least two draws. Sample for longer.")
     fitted = _reliability(view.place(raw[view.chosen]) for _, raw, _ in posterior.node_blocks())
-    if dataset.network is None:
+    if not dataset.relations:
         return pd.DataFrame({"without_network": fitted}, view.factors)
 
     view = view.thinned(_RESCORED_DRAWS)

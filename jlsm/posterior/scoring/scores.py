@@ -9,7 +9,7 @@ from jlsm.core.arguments import Seed, require_whole
 from jlsm.core.dataset import Covariate, Dataset
 from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
-from jlsm.families.ties.binary import NODE_TERMS
+from jlsm.families.ties.terms import NODE_TERMS
 from jlsm.inputs.newcomers import Newcomers, NewcomerTies, read_newcomers
 from jlsm.posterior.frame.alignment import joined
 from jlsm.posterior.frame.factor_view import FactorView

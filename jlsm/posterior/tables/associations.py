@@ -165,11 +165,12 @@ def _holds_own_ids(column: pd.Series) -> bool:
 
 def _holds_nominees(dataset: Dataset, ids: pd.Index, column: pd.Series) -> bool:
     """Whether its cells, read as ids, name many people to whom the row is tied."""
-    if dataset.network is None:
+    if not dataset.relations:
         return False
     codes, found = distinct(column)
     named = np.append(ids.get_indexer_for([fold(value) for value in found]), -1)[codes]
-    rows, ties = np.flatnonzero(named >= 0), dataset.network.ties
+    rows = np.flatnonzero(named >= 0)
     if len(set(named[rows])) < 2 * _FEWEST_PEOPLE:
         return False
-    return ties[rows, named[rows]].mean() > ties.mean() + 0.25
+    ties = (network.ties for network in dataset.relations)
+    return any(each[rows, named[rows]].mean() > each.mean() + 0.25 for each in ties)

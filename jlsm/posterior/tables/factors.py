@@ -8,34 +8,53 @@ from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.frame.measured import SALIENT
 from jlsm.posterior.intervals import describe, summarise
 from jlsm.posterior.likeness import averaging
-from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.posterior import Posterior, for_each_relation
 from jlsm.posterior.tables.associations import associated_columns, associated_within_groups
 
 _PEOPLE_AT_AN_END = 5
 
 
+def factor_table(fit: Posterior, view: FactorView, interval: float | None) -> pd.DataFrame:
+    """The shares and, with several relations, each one's weights."""
+    if len(fit.dataset.relations) < 2:
+        return variance_shares(fit, view, interval)
+
+    def of_relation(one: Posterior) -> pd.DataFrame:
+        weight = np.einsum("dff->df", view.weighed(one.frame.weight))
+        parts = pd.Index(["weight", "ties", "items"], name="part")
+        return summarise(np.dstack([weight, _shares(one, view)]), view.factors, parts, interval)
+
+    return for_each_relation(fit, of_relation)
+
+
 def variance_shares(
     fit: Posterior, view: FactorView, interval: float | None = None
 ) -> pd.DataFrame:
+    """With several relations, a share in the ties is the mean of theirs."""
+    shares = np.mean([_shares(one, view) for one in fit.by_relation or [fit]], axis=0)
+    return summarise(shares, view.factors, pd.Index(["ties", "items"], name="part"), interval)
+
+
+def _shares(fit: Posterior, view: FactorView) -> np.ndarray:
     shares = np.zeros((len(view.chosen), len(view.factors), 2))
     if fit.dataset.network is not None:
         # Correlated traits with similarities of opposite signs could get shares below zero.
         traits, turn = view.traits, np.tile(np.eye(len(view.factors)), (len(view.chosen), 1, 1))
         turn[:, :traits, :traits] = matrix_power(view.within[:, :traits, :traits], -0.5)
         apart = view.turned(turn)
-        inner = apart.tie_weights @ apart.within
+        inner = apart.weighed(fit.frame.weight) @ apart.within
         shares[..., 0] = np.einsum("dfg,dgf->df", inner, inner)
         shares[..., 0] /= fit.frame.tie_variance[view.chosen, None]
     if fit.dataset.items:
         loading = view.standardised
         shares[..., 1] = ((loading.mT @ loading) * view.covariance).sum(axis=-1)
         shares[..., 1] /= loading.shape[1]
-    return summarise(shares, view.factors, pd.Index(["ties", "items"], name="part"), interval)
+    return shares
 
 
 def present_shares(fit: Posterior, view: FactorView) -> pd.DataFrame:
     """The shares of only those parts that the model has."""
-    present = [fit.dataset.network is not None, bool(fit.dataset.items)]
+    present = [bool(fit.dataset.relations), bool(fit.dataset.items)]
     return variance_shares(fit, view).loc[:, present]
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Groups, Network
 from jlsm.core.draws import Draws
-from jlsm.families.ties.binary import tie_probability
+from jlsm.families.ties import family_of
 from jlsm.posterior.frame.alignment import joined_draws
 from jlsm.posterior.frame.between import group_means, intraclass_correlations
 from jlsm.posterior.frame.factor_view import FactorView
@@ -30,7 +30,8 @@ def groups_of(fit: Posterior) -> Groups:
 def group_effects(fit: Posterior, view: FactorView, interval: float) -> pd.DataFrame:
     labels, draws = groups_of(fit).labels.to_flat_index(), joined_draws(fit.draws)
     parts = population_effects(fit, view, interval)
-    if fit.dataset.network is not None:
+    # Under a cap the survey sets the density.
+    if fit.dataset.network is not None and not fit.dataset.network.cap:
         densities = (_density(draws, fit.dataset.network, x) for x in fit.dataset.pairs.members())
         parts["density"] = pd.concat(
             describe(values[:, None], labels[[number]], interval)
@@ -80,7 +81,8 @@ def _density(draws: Draws, network: Network, members: np.ndarray) -> np.ndarray:
     draws = replace(draws, sociality=np.ascontiguousarray(draws.sociality))
     total = np.zeros(len(draws.dimension))
     for rows in blocks(size, size * len(total)):
-        chance = tie_probability(*block_logits(draws, network, members[rows], members))
+        logits = block_logits(draws, network, members[rows], members)
+        chance = family_of(network).tie_probability(network, draws.tie_own, logits)
         total += chance.sum(axis=(1, 2), dtype=float, where=members[rows, None] != members)
     return total / (size * (size - 1))
 

@@ -1,27 +1,32 @@
 """The fit's main tables: the dimension, the nodes, the loadings and the ties."""
 
+from collections.abc import Hashable
+
 import numpy as np
 import pandas as pd
 
 from jlsm.core.blocks import blocks
+from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
+from jlsm.families.ties import family_of
 from jlsm.posterior.frame.alignment import centred_intercept, centred_sociality, joined
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
-from jlsm.posterior.posterior import Posterior
+from jlsm.posterior.posterior import Posterior, for_each_relation
+
+_ROLES = ((), ("sociality",), ("sender", "receiver"))
 
 
 def role_names(draws: Draws) -> tuple[str, ...]:
     """The names of the columns of ``draws.sociality``."""
-    return ((), ("sociality",), ("sender", "receiver"))[draws.sociality.shape[-1]]
+    return _ROLES[draws.sociality.shape[-1]]
 
 
 def directed_parameters(draws: Draws) -> dict[str, np.ndarray]:
     """The single numbers that a directed network adds to each draw."""
     if not draws.reciprocity.shape[-1]:
         return {}
-    covariance = draws.sociality_covariance
-    correlation = covariance[..., 0, 1] / np.sqrt(covariance[..., 0, 0] * covariance[..., 1, 1])
+    correlation = sociality_correlations(draws)[..., 0, 1]
     return {"reciprocity": draws.reciprocity[..., 0], "sender_receiver_correlation": correlation}
 
 
@@ -77,11 +82,46 @@ def thresholds(fit: Posterior, interval: float | None) -> pd.DataFrame:
 
 
 def tie_effects(fit: Posterior, interval: float = 0.9) -> pd.DataFrame:
+    return for_each_relation(fit, _tie_effects, fit, interval)
+
+
+def sociality_correlations(draws: Draws) -> np.ndarray:
+    """Between all roles, of what traits and groups leave unexplained."""
+    spread = np.sqrt(np.einsum("...rr->...r", draws.sociality_covariance))
+    return draws.sociality_covariance / (spread[..., None] * spread[..., None, :])
+
+
+def all_roles(dataset: Dataset) -> list[tuple[Hashable, str]]:
+    """The relation and the name of each role."""
+    return [(network.name, role) for network in dataset.relations for role in _ROLES[network.roles]]
+
+
+def _with_other_relations(whole: Posterior, network: Network) -> dict[str, np.ndarray]:
+    """The correlations of like roles. An undirected relation's one is like either."""
+    roles, correlations = (
+        list(enumerate(all_roles(whole.dataset))),
+        sociality_correlations(whole.draws),
+    )
+    return {
+        f"{'_'.join(dict.fromkeys([role, its_role]))}_correlation[{other}]": correlations[
+            ..., one, two
+        ]
+        for one, (name, role) in roles
+        for two, (other, its_role) in roles
+        if name == network.name != other and {role, its_role} != {"sender", "receiver"}
+    }
+
+
+def _tie_effects(fit: Posterior, whole: Posterior, interval: float) -> pd.DataFrame:
     if fit.dataset.network is None:
         raise ValueError("This fit has no network, so it has no tie effects.")
-    directed = directed_parameters(fit.draws)
-    terms = [term.label for term in fit.dataset.network.terms] + list(directed)
-    values = np.dstack([fit.draws.tie_effect, *directed.values()])
+    network = fit.dataset.network
+    others = directed_parameters(fit.draws) | family_of(network).reported(
+        network, fit.draws.tie_own
+    )
+    others |= _with_other_relations(whole, network)
+    terms = [term.label for term in network.terms] + list(others)
+    values = np.dstack([fit.draws.tie_effect, *others.values()])
     return describe(joined(values), label_index(terms, "term"), interval)
 
 

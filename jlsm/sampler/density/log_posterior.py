@@ -8,7 +8,7 @@ from jlsm.numerics.lanes import LANES, cast, load, store
 from jlsm.numerics.pointers import call, pointer
 from jlsm.numerics.references import reference
 from jlsm.sampler.density.groups import fill_whole_scores, pool_slopes
-from jlsm.sampler.density.ties import BUFFER_ROWS, TILE
+from jlsm.sampler.density.ties import StripeRoom
 from jlsm.sampler.density.workspace import Passes, Workspace
 from jlsm.sampler.state.layout import factor_start
 from jlsm.sampler.state.problem import Target
@@ -18,12 +18,15 @@ from jlsm.sampler.state.problem import Target
 def run_stripe(
     target: Target, work: Workspace, factors: int, passes: Passes, values: np.ndarray, stripe: int
 ) -> float:
-    gradient = pointer(work.stripe_gradients, stripe * len(values))
-    buffer = pointer(passes.pair_buffer, stripe * BUFFER_ROWS * TILE)
-    arrays = (pointer(values, 0), gradient, buffer)
-    return call(
-        passes.tie_stripe, (target.layout, target.pairs, factors, *arrays, stripe, work.stripes)
+    room = StripeRoom(
+        pointer(passes.tie_kernels, 0),
+        pointer(work.stripe_gradients, stripe * len(values)),
+        pointer(work.relation_pulls, stripe * work.relation_pulls.shape[1]),
+        pointer(passes.pair_buffer, stripe * passes.pair_buffer.shape[1]),
+        pointer(work.group_ties, stripe * work.group_ties.shape[1]),
     )
+    given = (target.layout, target.pairs, factors, pointer(values, 0))
+    return call(passes.tie_stripe, (*given, room, stripe, work.stripes))
 
 
 @inlined

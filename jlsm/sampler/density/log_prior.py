@@ -9,19 +9,20 @@ from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store, total
 from jlsm.numerics.pointers import call, pointer
 from jlsm.sampler.density.answers import own_of
+from jlsm.sampler.density.cutoffs import cutoff_log_prior
 from jlsm.sampler.density.groups import trait_mean_log_prior
 from jlsm.sampler.density.traits import coupling_precision, fill_deviations, trait_log_prior
+from jlsm.sampler.density.weights import direction_log_prior
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
-    Layout,
     factor_start,
     item_precisions,
+    precision_entry,
     row_start,
 )
+from jlsm.sampler.state.packed_pairs import relation_at
 from jlsm.sampler.state.problem import Target
 
 
@@ -47,23 +48,31 @@ def fill_precision(target: Target, values: np.ndarray, factors: int, precision: 
 
 
 @kernel
-def _sociality_log_prior(
-    layout: Layout, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray
+def _relation_log_prior(
+    target: Target, values: np.ndarray, deviations: np.ndarray, gradient: np.ndarray
 ) -> float:
-    mean, cross = values[SOCIALITY_MEAN], values[SOCIALITY_PRECISION + 2]
-    log_density = pulls = 0.0
-    for role in range(layout.roles):
-        own = pointer(deviations, role * layout.first_predictor)
-        other = pointer(deviations, (layout.roles - 1 - role) * layout.first_predictor)
-        slopes = pointer(gradient, row_start(layout, role))
-        precision = values[SOCIALITY_PRECISION + role]
-        for node in range(layout.nodes):
-            pull = precision * (own[node] - mean) + cross * (other[node] - mean)
-            slopes[node] -= pull
-            pulls += pull
-            log_density -= 0.5 * pull * (own[node] - mean)
-    gradient[SOCIALITY_MEAN] += pulls
-    return log_density
+    """That of the socialities and cutoffs, and what centres that of the families' parameters."""
+    layout, width = target.layout, target.layout.first_predictor
+    log_density, squares = 0.0, cast(0.0, values)
+    for number in range(layout.relations):
+        relation, pulls = relation_at(target.pairs, number), cast(0.0, values)
+        for role in range(relation.first_role, relation.first_role + relation.roles):
+            for node in range(0, width, LANES):
+                pull = cast(0.0, values)
+                for other in range(layout.roles):
+                    precision = values[precision_entry(layout, role, other)]
+                    pull += load(deviations, other * width + node) * precision
+                store(gradient, row_start(layout, role) + node, 0.0 - pull)
+                pulls += pull
+                squares += pull * load(deviations, role * width + node)
+        gradient[layout.sociality_mean + number] += total(pulls)
+        if relation.cap >= 0:
+            log_density += cutoff_log_prior(layout, relation, values, gradient)
+    for entry in range(layout.tie_own, layout.own):
+        slope = target.precision[entry] * target.tie_own_centre[entry - layout.tie_own]
+        gradient[entry] += slope
+        log_density += slope * values[entry]
+    return log_density - 0.5 * total(squares)
 
 
 @addressable
@@ -79,10 +88,12 @@ def prior_pass(target: Target, work: Any, length: int) -> float:
         store(gradient, entry, 0.0 - pull)
         squares += pull * load(values, entry)
     fill_deviations(target, values, work.deviations)
-    log_density = _sociality_log_prior(layout, values, work.deviations, gradient)
+    log_density = _relation_log_prior(target, values, work.deviations, gradient)
     log_density -= 0.5 * total(squares)
     if layout.traits:
         log_density += trait_log_prior(target, values, work.deviations, gradient, length)
+    if layout.relations > 1:
+        log_density += direction_log_prior(layout, values, gradient, length)
     if layout.groups:
         log_density += trait_mean_log_prior(layout, values, gradient)
     first = row_start(layout, layout.ones_row) + layout.first_predictor

@@ -35,11 +35,14 @@ class PairRows(NamedTuple):
 
     ``forward`` has what both directions' logits share, and later the sum of their slopes.
     ``reverse`` has what lopsided terms add to the way back, and later that direction's slopes.
+    ``code`` and ``reverse_code`` have the coded outcomes, for a family that reads them.
     """
 
     forward: Pointer
     reverse: Pointer
     curvature: Pointer
+    code: Pointer
+    reverse_code: Pointer
     step: int
     keeps_curvature: np.bool_
 

@@ -3,13 +3,13 @@
 A term is lopsided if it differs between a pair's two directions, as the last three kinds do.
 """
 
-from jlsm.families.ties.binary import TERM_KINDS
+from jlsm.families.ties.terms import TERM_KINDS
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, absolute, cast, load, store, total, where
 from jlsm.numerics.pointers import Pointer, pointer
 from jlsm.sampler.density.products import BLOCK, PairRows, PairTile
-from jlsm.sampler.state.layout import TIE_EFFECTS, Layout
-from jlsm.sampler.state.packed_pairs import PackedPairs
+from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.packed_pairs import PackedPairs, Relation
 
 _SAME, _ABSDIFF, _SUM, _MATRIX, _SENDER, _RECEIVER = range(len(TERM_KINDS))
 
@@ -49,14 +49,19 @@ def _beyond(pairs: PackedPairs, source: tuple, other: int, like: Pointer) -> Lan
 
 @kernel
 def add_terms(
-    layout: Layout, pairs: PackedPairs, values: Pointer, tile: PairTile, rows: PairRows
+    layout: Layout,
+    pairs: PackedPairs,
+    relation: Relation,
+    values: Pointer,
+    tile: PairTile,
+    rows: PairRows,
 ) -> bool:
     """Returns whether any term was lopsided, and so whether the reverse rows were filled."""
     width, forward, reverse = tile.stop - tile.start, rows.forward, rows.reverse
     filled = False
-    for term in range(layout.terms):
-        effect = values[TIE_EFFECTS + term]
-        lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
+    for term in range(relation.first_term, relation.first_term + relation.terms):
+        effect = values[layout.tie_effect + term]
+        lopsided = relation.roles == 2 and pairs.term_kind[term] >= _MATRIX
         for node in range(BLOCK):
             source, row = _source(pairs, term, tile, node), node * rows.step
             for other in range(0, width, LANES):
@@ -71,16 +76,21 @@ def add_terms(
 
 @kernel
 def weigh_terms(
-    layout: Layout, pairs: PackedPairs, gradient: Pointer, tile: PairTile, rows: PairRows
+    layout: Layout,
+    pairs: PackedPairs,
+    relation: Relation,
+    gradient: Pointer,
+    tile: PairTile,
+    rows: PairRows,
 ) -> None:
     width, forward, reverse = tile.stop - tile.start, rows.forward, rows.reverse
-    for term in range(layout.terms):
+    for term in range(relation.first_term, relation.first_term + relation.terms):
         running = cast(0.0, forward)
-        lopsided = layout.roles == 2 and pairs.term_kind[term] >= _MATRIX
+        lopsided = relation.roles == 2 and pairs.term_kind[term] >= _MATRIX
         for node in range(BLOCK):
             source, row = _source(pairs, term, tile, node), node * rows.step
             for other in range(0, width, LANES):
                 running += load(forward, row + other) * _forward(source, other, forward)
             for other in range(0, width if lopsided else 0, LANES):
                 running += load(reverse, row + other) * _beyond(pairs, source, other, reverse)
-        gradient[TIE_EFFECTS + term] += total(running)
+        gradient[layout.tie_effect + term] += total(running)

@@ -1,6 +1,7 @@
 """One pass over the pairs, for the log-likelihood or for its gradient."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,11 @@ from jlsm.families.ties.binary import (
     undirected_slopes,
 )
 from jlsm.numerics.buffers import add, for_value
-from jlsm.numerics.compiling import addressable, inlined, kernel
+from jlsm.numerics.compiling import addressable, inlined
 from jlsm.numerics.lanes import LANES, Lanes, cast, flags, four_totals, load, store, total
 from jlsm.numerics.pointers import Pointer, pointer, stack
 from jlsm.numerics.special import log
+from jlsm.sampler.density.coded_ties import coded_tile, complete_rows
 from jlsm.sampler.density.products import (
     BLOCK,
     PairRows,
@@ -24,26 +26,27 @@ from jlsm.sampler.density.products import (
     spread_block,
 )
 from jlsm.sampler.density.tie_terms import add_terms, weigh_terms
-from jlsm.sampler.density.traits import weigh_trait_slopes
-from jlsm.sampler.state.layout import RECIPROCITY, Layout, row_start, trait_start
-from jlsm.sampler.state.packed_pairs import PackedPairs
+from jlsm.sampler.density.weights import fill_weights, weigh_slopes, weighted_rows
+from jlsm.sampler.state.layout import Layout, row_start, trait_start
+from jlsm.sampler.state.packed_pairs import PackedPairs, Relation, relation_at
 
 # Columns at a time, so that their positions and gradients stay in the first-level cache.
 TILE = 512
-# A buffer holds the three parts of ``PairRows``.
-BUFFER_ROWS = 3 * BLOCK
+# A buffer holds the five parts of ``PairRows``.
+BUFFER_ROWS = 5 * BLOCK
 _OWN_SLOPES = 2 * BLOCK * LANES
 
 
 @inlined
 def pair_rows(buffer: Pointer, step: int, keeps_curvature: bool) -> PairRows:
     curvature, reverse = pointer(buffer, BLOCK * step), pointer(buffer, 2 * BLOCK * step)
-    return PairRows(buffer, reverse, curvature, step, np.bool_(keeps_curvature))
+    code, reverse_code = pointer(buffer, 3 * BLOCK * step), pointer(buffer, 4 * BLOCK * step)
+    return PairRows(buffer, reverse, curvature, code, reverse_code, step, np.bool_(keeps_curvature))
 
 
 @inlined
 def _undirected_row(
-    layout: Layout,
+    sociality: int,
     values: Pointer,
     gradient: Pointer,
     bits: Pointer,
@@ -52,7 +55,7 @@ def _undirected_row(
     rows: PairRows,
 ) -> tuple[Lanes, ...]:
     """The likelihood's powers and divisors, or else, third and fourth, the node's own slopes."""
-    sociality, row = row_start(layout, 0), (node - tile.block) * rows.step - tile.start
+    row = (node - tile.block) * rows.step - tile.start
     running, divisors, own = cast(0.0, values), cast(1.0, values), values[sociality + node]
     for other in range(tile.start, tile.stop, LANES):
         word = (other - tile.start) // LANES * 2
@@ -73,18 +76,19 @@ def _undirected_row(
 
 @inlined
 def _directed_row(
-    layout: Layout,
+    sender: int,
+    receiver: int,
     values: Pointer,
     gradient: Pointer,
     bits: Pointer,
     node: int,
     tile: PairTile,
     rows: PairRows,
+    reciprocity: float,
     mutual_odds: float,
     lopsided: bool,
 ) -> tuple[Lanes, ...]:
     """The same for each role, and the slopes in reciprocity in place of the powers."""
-    sender, receiver, reciprocity = row_start(layout, 0), row_start(layout, 1), values[RECIPROCITY]
     running = sent = received = cast(0.0, values)
     divisors, row = cast(1.0, values), (node - tile.block) * rows.step - tile.start
     own_sender, own_receiver = values[sender + node], values[receiver + node]
@@ -112,12 +116,72 @@ def _directed_row(
     return running, divisors, sent, received
 
 
-@kernel
+@inlined
+def fill_shared(
+    layout: Layout,
+    pairs: PackedPairs,
+    relation: Relation,
+    factors: int,
+    values: Pointer,
+    weights: Pointer,
+    tile: PairTile,
+    rows: PairRows,
+) -> bool:
+    """Fill the rows with the products and the terms. Returns whether any term was lopsided."""
+    positions, count = pointer(values, trait_start(layout, 0)), layout.traits + factors
+    weighted = weighted_rows(layout, factors)
+    multiply_block(
+        positions, count, layout.stride, tile, rows.forward, rows.step, weights, weighted
+    )
+    return add_terms(layout, pairs, relation, values, tile, rows) if relation.terms else False
+
+
+@inlined
+def _plain_tile(
+    layout: Layout,
+    pairs: PackedPairs,
+    relation: Relation,
+    values: Pointer,
+    gradient: Pointer,
+    tile: PairTile,
+    rows: PairRows,
+    lopsided: bool,
+) -> float:
+    sender, at = row_start(layout, relation.first_role), layout.reciprocity + relation.number
+    receiver, reciprocity = sender + layout.stride, values[at]
+    mutual_odds = math.exp(min(reciprocity, 15.0)) if relation.roles == 2 else 1.0
+    sums, divisors, own = cast(0.0, values), cast(1.0, values), stack(_OWN_SLOPES, values)
+    for node in range(tile.block, tile.block + BLOCK):
+        cell = tile.cell + (node - tile.block) * tile.width
+        bits = pointer(pairs.bits, relation.first_entry + cell // LANES * 2 * relation.roles)
+        given = (values, gradient, bits, node, tile, rows)
+        if relation.roles == 2:
+            found = _directed_row(sender, receiver, *given, reciprocity, mutual_odds, lopsided)
+        else:
+            found = _undirected_row(sender, *given)
+        sums, divisors = sums + found[0], divisors * found[1]
+        store(own, (node - tile.block) * LANES, found[2])
+        store(own, (node - tile.block + BLOCK) * LANES, found[3])
+    if for_value(values):
+        return total(sums - log(divisors))
+    for role in range(relation.roles):
+        x = pointer(own, role * BLOCK * LANES)
+        totals = four_totals(load(x, 0), load(x, LANES), load(x, 2 * LANES), load(x, 3 * LANES))
+        add_to_block(gradient, sender + role * layout.stride, tile, totals)
+    if relation.roles == 2:
+        gradient[at] += total(sums)
+    return 0.0
+
+
+@inlined
 def tile_pass(
     layout: Layout,
     pairs: PackedPairs,
+    relation: Relation,
+    kernels: Pointer,
     factors: int,
     values: Pointer,
+    weights: Pointer,
     gradient: Pointer,
     tile: PairTile,
     rows: PairRows,
@@ -126,37 +190,16 @@ def tile_pass(
 
     Or else add to the gradient of all but the positions, and leave the slopes in the rows.
     """
-    positions, weights = pointer(values, trait_start(layout, 0)), pointer(values, layout.similarity)
-    count, traits = layout.traits + factors, layout.traits
-    multiply_block(positions, count, layout.stride, tile, rows.forward, rows.step, weights, traits)
-    lopsided = add_terms(layout, pairs, values, tile, rows) if layout.terms else False
-    mutual_odds = math.exp(min(values[RECIPROCITY], 15.0)) if layout.roles == 2 else 1.0
-    sums, divisors, own = cast(0.0, values), cast(1.0, values), stack(_OWN_SLOPES, values)
-    for node in range(tile.block, tile.block + BLOCK):
-        cell = tile.cell + (node - tile.block) * tile.width
-        bits = pointer(pairs.bits, cell // LANES * pairs.bits.shape[1])
-        if layout.roles == 2:
-            part, divisor, sent, received = _directed_row(
-                layout, values, gradient, bits, node, tile, rows, mutual_odds, lopsided
-            )
-        else:
-            part, divisor, sent, received = _undirected_row(
-                layout, values, gradient, bits, node, tile, rows
-            )
-        sums, divisors = sums + part, divisors * divisor
-        store(own, (node - tile.block) * LANES, sent)
-        store(own, (node - tile.block + BLOCK) * LANES, received)
-    if for_value(values):
-        return total(sums - log(divisors))
-    for role in range(layout.roles):
-        at = pointer(own, role * BLOCK * LANES)
-        totals = four_totals(load(at, 0), load(at, LANES), load(at, 2 * LANES), load(at, 3 * LANES))
-        add_to_block(gradient, row_start(layout, role), tile, totals)
-    if layout.roles == 2:
-        gradient[RECIPROCITY] += total(sums)
-    if layout.terms:
-        weigh_terms(layout, pairs, gradient, tile, rows)
-    return 0.0
+    lopsided = fill_shared(layout, pairs, relation, factors, values, weights, tile, rows)
+    if relation.is_coded:
+        complete_rows(layout, pairs, relation, values, tile, rows, lopsided)
+        address = kernels[relation.family]
+        value = coded_tile(address, layout, pairs, relation, values, gradient, tile, rows)
+    else:
+        value = _plain_tile(layout, pairs, relation, values, gradient, tile, rows, lopsided)
+    if relation.terms and not for_value(values):
+        weigh_terms(layout, pairs, relation, gradient, tile, rows)
+    return value
 
 
 @inlined
@@ -169,30 +212,52 @@ def pair_tile(pairs: PackedPairs, group: int, block: int, start: int, most: int)
     return PairTile(block, start, stop, cell, width)
 
 
+class StripeRoom(NamedTuple):
+    """One stripe's memory. ``buffer`` holds ``PairRows``, and then a relation's weights.
+
+    ``pulls`` are zeros in the shape of the gradient, if there are several relations.
+    """
+
+    kernels: Pointer
+    gradient: Pointer
+    pulls: Pointer
+    buffer: Pointer
+    by_group: Pointer
+
+
 @addressable
 def tie_stripe(
     layout: Layout,
     pairs: PackedPairs,
     factors: int,
     values: Pointer,
-    gradient: Pointer,
-    buffer: Pointer,
+    room: StripeRoom,
     stripe: int,
     stripes: int,
 ) -> float:
     """One of ``stripes`` equal shares of the pass, which threads can take side by side."""
-    first, rows = trait_start(layout, 0), pair_rows(buffer, np.intp(TILE), False)
-    positions, pulls = pointer(values, first), pointer(gradient, first)
+    first, rows = trait_start(layout, 0), pair_rows(room.buffer, np.intp(TILE), False)
+    positions, weights = pointer(values, first), pointer(room.buffer, BUFFER_ROWS * TILE)
     log_likelihood, count = 0.0, layout.traits + factors
-    for group in range(len(pairs.first_node) - 1):
-        # Stripes take turns at a group's first block, as small groups have few.
-        end, skipped = pairs.first_node[group + 1], (stripe + group) % stripes * BLOCK
-        for start in range(pairs.first_node[group], end, TILE):
-            for block in range(start + skipped, end, stripes * BLOCK):
-                tile = pair_tile(pairs, group, block, start, TILE)
-                log_likelihood += tile_pass(layout, pairs, factors, values, gradient, tile, rows)
-                if not for_value(values):
-                    spread_block(positions, count, layout.stride, tile, buffer, TILE, pulls)
-    if not for_value(values):
-        weigh_trait_slopes(layout, values, gradient)
+    for number in range(layout.relations):
+        relation, pulls = relation_at(pairs, number), room.pulls if number else room.gradient
+        given = (layout, pairs, relation, room.kernels, factors, values, weights, room.gradient)
+        fill_weights(layout, values, factors, number, weights)
+        for group in range(len(pairs.first_node) - 1):
+            # Stripes take turns at a group's first block, as small groups have few.
+            end, skipped = pairs.first_node[group + 1], (stripe + group) % stripes * BLOCK
+            value, spread = 0.0, pointer(pulls, first)
+            for start in range(pairs.first_node[group], end, TILE):
+                for block in range(start + skipped, end, stripes * BLOCK):
+                    tile = pair_tile(pairs, group, block, start, TILE)
+                    value += tile_pass(*given, tile, rows)
+                    if not for_value(values):
+                        spread_block(
+                            positions, count, layout.stride, tile, room.buffer, TILE, spread
+                        )
+            if for_value(values):
+                room.by_group[group] = value + (room.by_group[group] if number else 0.0)
+                log_likelihood += value
+        if not for_value(values):
+            weigh_slopes(layout, values, factors, number, weights, pulls, room.gradient)
     return log_likelihood

@@ -16,7 +16,7 @@ import numpy as np
 from jlsm.numerics.buffers import add, dot
 from jlsm.numerics.compiling import inlined, kernel
 from jlsm.numerics.lanes import LANES, Lanes, cast, load, store, total
-from jlsm.numerics.pointers import Pointer
+from jlsm.sampler.density.cutoffs import add_cutoffs
 from jlsm.sampler.density.spans import shift_group
 from jlsm.sampler.state.layout import (
     POSITION_VARIANCE,
@@ -25,6 +25,7 @@ from jlsm.sampler.state.layout import (
     row_start,
     trait_start,
 )
+from jlsm.sampler.state.packed_pairs import relation_at
 from jlsm.sampler.state.problem import Target
 
 
@@ -51,32 +52,32 @@ def explained(layout: Layout, values: np.ndarray, row: int, node: int) -> Lanes:
 
 @kernel
 def fill_deviations(target: Target, values: np.ndarray, deviations: np.ndarray) -> None:
-    """A row for each role's socialities less the traits' part, then each trait less its mean.
-
-    Socialities also lose what their group adds to their mean.
-    """
+    """A row for each role's socialities less their prior means, and then for each trait's."""
     layout, width = target.layout, target.layout.first_predictor
-    for node in range(0, width, LANES):
-        for role in range(layout.roles):
-            left = load(values, row_start(layout, role) + node)
-            for trait in range(layout.traits):
-                score, at = (
-                    load(values, trait_start(layout, trait) + node),
-                    role * layout.traits + trait,
-                )
-                left -= score * values[layout.popularity + at]
-                left -= (score * score - 1.0) * values[layout.curvature + at]
-            store(deviations, role * width + node, left)
-        for trait in range(layout.traits):
+    ones = row_start(layout, layout.ones_row)
+    for number in range(layout.relations):
+        relation, mean = relation_at(target.pairs, number), values[layout.sociality_mean + number]
+        for role in range(relation.first_role, relation.first_role + relation.roles):
+            for node in range(0, width, LANES):
+                left = load(values, row_start(layout, role) + node) - mean
+                for trait in range(layout.traits):
+                    score = load(values, trait_start(layout, trait) + node)
+                    at = role * layout.traits + trait
+                    left -= score * values[layout.popularity + at]
+                    left -= (score * score - 1.0) * values[layout.curvature + at]
+                store(deviations, role * width + node, left * load(values, ones + node))
+            for group in range(layout.groups):
+                offset = values[row_start(layout, number) + layout.first_group + group]
+                shift_group(target.groups.first_node, group, deviations, role * width, -offset)
+        if relation.cap >= 0:
+            add_cutoffs(layout, relation, values, deviations)
+    for trait in range(layout.traits):
+        for node in range(0, width, LANES):
             left = load(values, trait_start(layout, trait) + node)
             for regressor in range(layout.regressors):
                 effect = values[layout.trait_effect + trait * layout.regressors + regressor]
                 left -= load(target.traits.regressors, regressor * width + node) * effect
             store(deviations, (layout.roles + trait) * width + node, left)
-    for role in range(layout.roles):
-        for group in range(layout.groups):
-            offset = values[row_start(layout, 0) + layout.first_group + group]
-            shift_group(target.groups.first_node, group, deviations, role * width, -offset)
 
 
 @kernel
@@ -110,7 +111,7 @@ def _scaled_log_prior(
         (start + layout.first_predictor, layout.predictors, 1, 1),
         (layout.popularity + trait, layout.roles, layout.traits, 1),
         (layout.curvature + trait, layout.roles, layout.traits, 2),
-        (layout.similarity + trait, min(layout.roles, 1), 1, 2),
+        (layout.similarity + trait, layout.relations, layout.traits, 2),
     ):
         weight, free, squares = variance**power, 0, 0.0
         for entry in range(first, first + count * step, step):
@@ -178,13 +179,3 @@ def trait_log_prior(
     for row in range(factor_start(layout, 0), length if layout.couplings else 0, layout.stride):
         log_density += _coupling_log_prior(layout, values, gradient, row)
     return log_density
-
-
-@inlined
-def weigh_trait_slopes(layout: Layout, values: Pointer, gradient: Pointer) -> None:
-    """Turn the ties' gradient, taken as if every similarity were 1, into the true one."""
-    for trait in range(layout.traits):
-        start, at = trait_start(layout, trait), layout.similarity + trait
-        gradient[at] += dot(gradient, start, values, start, layout.first_predictor) / 2
-        for node in range(start, start + layout.first_predictor, LANES):
-            store(gradient, node, load(gradient, node) * values[at])

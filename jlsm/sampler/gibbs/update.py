@@ -41,7 +41,11 @@ def refuse_unless_conjugate(problem: Problem) -> None:
     obstacles = sorted(
         {f"{item.family} items" for item in problem.items if not FAMILIES[item.family].augment}
     )
-    obstacles += ["directed ties"] * (layout.roles == 2) + ["tie covariates"] * bool(layout.terms)
+    obstacles += ["several relations"] * (layout.relations > 1)
+    obstacles += ["rated, counted or capped ties"] * bool(problem.target.pairs.codes.size)
+    obstacles += ["directed ties"] * (layout.roles > layout.relations) + ["tie covariates"] * bool(
+        layout.terms
+    )
     obstacles += ["named traits"] * bool(layout.traits) + ["groups"] * bool(layout.groups)
     obstacles += ["loading_degrees"] * bool(layout.item_scales)
     if obstacles:
@@ -71,7 +75,7 @@ class Gibbs:
             )
             self.families.append((family, cells, slots))
         if layout.roles:
-            bits = problem.target.pairs.bits.T.reshape(2, layout.first_predictor, -1)
+            bits = problem.target.pairs.bits.reshape(-1, 2).T.reshape(2, layout.first_predictor, -1)
             flags = np.unpackbits(bits.astype("<u2", "C").view("u1"), axis=2, bitorder="little")
             tied, seen = flags[:, : layout.nodes, : layout.nodes]
             self.pairs = seen.nonzero()
@@ -145,7 +149,9 @@ class Gibbs:
 
         node_rows = [0] * layout.roles
         item_rows = list(range(layout.ones_row, layout.offset_row))
-        of_nodes, of_items = (parts.sociality_precision[0], parts.sociality_mean[0]), (0.0, 0.0)
+        of_nodes = of_items = (0.0, 0.0)
+        if layout.roles:
+            of_nodes = (parts.sociality_precision[0], parts.sociality_mean[0])
         if model.has_offsets:
             node_rows, of_nodes = [layout.offset_row], (1 / learned["offset_variance"][0], 0.0)
             of_items = (1 / learned["intercept_variance"][0], learned["intercept_mean"][0])

@@ -15,6 +15,7 @@ from jlsm.sampler.moves.hamiltonian import MOST_STEPS
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.state.chain_state import PATH_LENGTH, STEP_SIZE, SWEEP, State
 from jlsm.sampler.state.layout import (
+    DIRECTION,
     GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
@@ -24,6 +25,7 @@ from jlsm.sampler.state.layout import (
     trait_start,
 )
 from jlsm.sampler.state.problem import Target
+from jlsm.sampler.state.relations import SPARE_DEGREES
 
 ACCEPTANCE = 0.9
 _SHORTEST_PATH, _LONGEST_PATH = 0.8, 30.0
@@ -42,8 +44,8 @@ def fill_inverse_mass(
         store(inverse, entry, where(load(mass, entry) > 0.0, 1.0 / load(mass, entry), 0.0))
     if own_only:
         return
-    for trait in range(layout.couplings if schedule.holds_similarity else 0):
-        inverse[layout.similarity + trait] = 0.0
+    for entry in range(layout.similarity, layout.popularity if schedule.holds_similarity else 0):
+        inverse[entry] = 0.0
     for trait in range(layout.traits if layout.groups else 0):
         prior, means = between_precision(layout, state.values, trait, trait), layout.first_group
         means += trait_start(layout, trait)
@@ -73,6 +75,11 @@ def fill_inverse_mass(
             inverse[start + column] = is_open[predictor] / (guess * state.gain[column])
         for column in range(layout.first_coupling, layout.first_coupling + layout.couplings):
             guess = (layout.nodes + coupling_precision(target, state.values)) / position_variance
+            inverse[start + column] = 1 / (guess * state.gain[column])
+        turning = layout.nodes / 2 * (position_variance / target.factors.tie.detectable) ** 2
+        for relation in range(layout.relations if layout.relations > 1 else 0):
+            column = layout.stride + DIRECTION + relation
+            guess = layout.relations + SPARE_DEGREES + turning
             inverse[start + column] = 1 / (guess * state.gain[column])
         for group in range(layout.groups if layout.open_predictors else 0):
             column, ratio = layout.first_group + group, start + layout.stride + GROUP_RATIO

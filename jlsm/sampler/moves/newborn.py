@@ -18,8 +18,9 @@ from jlsm.numerics.pointers import pointer
 from jlsm.sampler.density.answers import expand_answers
 from jlsm.sampler.density.log_posterior import item_table
 from jlsm.sampler.density.products import BLOCK
-from jlsm.sampler.density.ties import pair_rows, pair_tile, tile_pass
+from jlsm.sampler.density.ties import BUFFER_ROWS, pair_rows, pair_tile, tile_pass
 from jlsm.sampler.density.traits import coupling_precision, explained
+from jlsm.sampler.density.weights import draw_direction, factor_weight, fill_weights
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
@@ -28,6 +29,7 @@ from jlsm.sampler.state.layout import (
     factor_start,
     item_precision,
 )
+from jlsm.sampler.state.packed_pairs import relation_at
 from jlsm.sampler.state.problem import Target
 
 
@@ -46,7 +48,10 @@ def _visit(
 
 @kernel
 def blank_factor(target: Target, values: np.ndarray, start: int, rng: np.random.Generator) -> None:
-    """Make a row that is NaN wherever it is still to be drawn. Its ratio comes from the prior."""
+    """Make a row that is NaN wherever it is still to be drawn.
+
+    Its ratio and its weights come from their priors.
+    """
     layout = target.layout
     for column in range(layout.stride):
         is_free = column < layout.nodes or 0 <= column - layout.first_coupling < layout.couplings
@@ -54,6 +59,8 @@ def blank_factor(target: Target, values: np.ndarray, start: int, rng: np.random.
     for predictor in range(layout.predictors):
         if target.traits.is_open[predictor]:
             values[start + layout.first_predictor + predictor] = math.nan
+    if layout.relations > 1:
+        draw_direction(layout, values, start, rng)
     if layout.groups and layout.open_predictors:
         for group in range(layout.groups):
             values[start + layout.first_group + group] = math.nan
@@ -86,6 +93,40 @@ def _in_answers(target: Target, work: Workspace, first: int, stop: int) -> tuple
     return pull, information
 
 
+@inlined
+def _in_ties(
+    target: Target, work: Workspace, factor: int, group: int, node: int
+) -> tuple[float, float]:
+    """The pull and the information of a node's pairs with the earlier nodes of its group."""
+    layout, pairs, room, nodes = (
+        target.layout,
+        target.pairs,
+        work.birth,
+        target.layout.first_predictor,
+    )
+    earlier, origin = pointer(room.positions, 0), target.groups.first_node[group]
+    rounded, gradient = pointer(work.rounded, 0), pointer(work.stripe_gradients, 0)
+    pull = information = cast(0.0, earlier)
+    for number in range(layout.relations):
+        rows = pair_rows(pointer(room.pair_buffer, number * BUFFER_ROWS * nodes), nodes, True)
+        weights = pointer(room.weights, number * room.weights.shape[1])
+        if (node - origin) % BLOCK == 0:
+            relation, tile = (
+                relation_at(pairs, number),
+                pair_tile(pairs, group, node, origin, nodes),
+            )
+            kernels = pointer(work.for_gradient.tie_kernels, 0)
+            tile_pass(
+                layout, pairs, relation, kernels, factor, rounded, weights, gradient, tile, rows
+            )
+        row, weight = (node - origin) % BLOCK * nodes - origin, weights[layout.traits + factor]
+        for other in range(origin, node, LANES):
+            positions = load(earlier, other) * weight
+            pull += load(rows.forward, row + other) * positions
+            information += load(rows.curvature, row + other) * positions * positions
+    return total(cast(pull, work.proposal)), total(cast(information, work.proposal))
+
+
 @kernel
 def trace_factor(
     target: Target, work: Workspace, factor: int, rng: np.random.Generator
@@ -101,9 +142,12 @@ def trace_factor(
     loading_variance = values[start + layout.stride + LOADING_VARIANCE]
     copy(values, work.rounded, start)
     # The passes add to gradients, which nothing here reads.
-    rounded, gradient = pointer(work.rounded, 0), pointer(work.stripe_gradients, 0)
     own = (pointer(values, layout.own), pointer(work.gradient, layout.own))
-    answers, rows = work.for_gradient.answers, pair_rows(pointer(room.pair_buffer, 0), nodes, True)
+    answers = work.for_gradient.answers
+    for number in range(layout.relations):
+        weights = pointer(room.weights, number * room.weights.shape[1])
+        fill_weights(layout, values, factor, number, weights)
+        weights[layout.traits + factor] = factor_weight(layout, values, factor, number)
     if layout.open_predictors:
         table = pointer(item_table(target, factor, work.rounded, work.for_gradient.whole), 0)
         expand_answers(layout, items, factor, table, answers, own, room.curvatures, room.nudged)
@@ -142,18 +186,7 @@ def trace_factor(
                 values[start + column], part = _visit(values[start + column], *given, rng)
                 group_mean = room.prior_means[column] + values[start + column]
                 log_ratio += part
-        pull, information, origin = 0.0, 0.0, first_node[group]
-        if layout.roles:
-            if (node - origin) % BLOCK == 0:
-                tile = pair_tile(target.pairs, group, node, origin, nodes)
-                tile_pass(layout, target.pairs, factor, rounded, gradient, tile, rows)
-            row = (node - origin) % BLOCK * nodes - origin
-            tie_pull = tie_information = cast(0.0, earlier)
-            for other in range(origin, node, LANES):
-                positions = load(earlier, other)
-                tie_pull += load(rows.forward, row + other) * positions
-                tie_information += load(rows.curvature, row + other) * positions * positions
-            pull, information = total(cast(tie_pull, values)), total(cast(tie_information, values))
+        pull, information = _in_ties(target, work, factor, group, node)
         stop = node + 1 if layout.open_predictors else node
         item_pull, item_information = _in_answers(target, work, node, stop)
         item_pull -= item_information * group_mean

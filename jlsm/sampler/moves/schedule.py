@@ -34,6 +34,7 @@ class Schedule(NamedTuple):
     strengths: float = 0.0
     item_scales: float = 0.0
     sociality: float = 0.0
+    last_named: float = 0.0
     rotations: float = 0.0
     translations: float = 0.0
     rescalings: float = 0.0
@@ -77,7 +78,9 @@ def default_schedule(problem: Problem, network_update: str, warmup: int) -> Sche
         group_priors=grouped,
         group_means=grouped * bool(problem.items),
         group_turns=grouped * bool(problem.target.layout.roles),
-        rotations=1.0,
+        last_named=float(problem.target.layout.caps > 0),
+        # Factors with weights of their own cannot turn unseen.
+        rotations=float(problem.target.layout.relations < 2),
         translations=0.5,
         rescalings=0.5 * problem.target.factors.tie.learned,
         sharpenings=(1.0 + large) * _learns_all_variances(problem.target),

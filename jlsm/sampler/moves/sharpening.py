@@ -15,16 +15,13 @@ from jlsm.sampler.density.log_prior import fill_precision
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.boost import total_log_boost
 from jlsm.sampler.moves.rescaling import scale_factor
-from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
+from jlsm.sampler.moves.socialities import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
 from jlsm.sampler.state.chain_state import TIES, State
 from jlsm.sampler.state.factor_prior import log_strength_density
 from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     POSITION_VARIANCE,
-    RECIPROCITY,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
     factor_start,
     row_start,
 )
@@ -43,14 +40,14 @@ def _log_density(target: Target, state: State, work: Workspace, factors: int) ->
         density += log_strength_density(target.factors.tie, variance)
     for role in range(layout.roles):
         precision, degrees = (
-            values[SOCIALITY_PRECISION + role],
+            values[layout.sociality_precision + role],
             layout.roles + SOCIALITY_SPARE_DEGREES,
         )
         density += (degrees * math.log(precision) - SOCIALITY_SCALE * precision) / 2
-    if layout.groups:
-        variance = values[row_start(layout, 1) + GROUP_RATIO]
+    for relation in range(layout.relations if layout.groups else 0):
+        variance = values[row_start(layout, relation + 1) + GROUP_RATIO]
         density += (math.log(variance) - variance) / 2
-        density -= (values[layout.size_effect] - SIZE_EFFECT_MEAN) ** 2 / 2
+        density -= (values[layout.size_effect + relation] - SIZE_EFFECT_MEAN) ** 2 / 2
     return density
 
 
@@ -59,19 +56,20 @@ def _multiply(target: Target, values: np.ndarray, factors: int, multiple: float)
     """Returns how many of the entries that grew have a fixed prior."""
     layout, count = target.layout, 0
     for first, stop in (
-        (SOCIALITY_MEAN, SOCIALITY_PRECISION),
-        (RECIPROCITY, layout.own),
+        (layout.sociality_mean, layout.sociality_precision),
+        (layout.reciprocity, layout.tie_own),
         (layout.similarity, layout.trait_effect),
-        (layout.size_effect, layout.size_effect + min(layout.groups, 1)),
+        (layout.size_effect, layout.coupling_share),
     ):
         for entry in range(first, stop):
             count += values[entry] != 0
             values[entry] *= multiple
-    for entry in range(SOCIALITY_PRECISION, RECIPROCITY):
+    for entry in range(layout.sociality_precision, layout.reciprocity):
         values[entry] /= multiple**2
     for entry in range(row_start(layout, 0), row_start(layout, layout.roles)):
         values[entry] *= multiple
-    values[row_start(layout, 1) + GROUP_RATIO] *= multiple
+    for relation in range(layout.relations):
+        values[row_start(layout, relation + 1) + GROUP_RATIO] *= multiple
     for factor in range(factors):
         scale_factor(target, values, factor_start(layout, factor), multiple)
     return count

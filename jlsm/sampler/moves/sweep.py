@@ -21,11 +21,13 @@ from jlsm.sampler.moves.groups.priors import draw_group_priors
 from jlsm.sampler.moves.groups.turns import turn_groups
 from jlsm.sampler.moves.hamiltonian import DIVERGENT, hamiltonian_step
 from jlsm.sampler.moves.item_scales import draw_item_precisions
+from jlsm.sampler.moves.last_named import move_last_named
 from jlsm.sampler.moves.rescaling import rescale
 from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.moves.sharpening import sharpen
+from jlsm.sampler.moves.socialities import draw_sociality_prior
 from jlsm.sampler.moves.symmetries import rotate, translate
-from jlsm.sampler.moves.variances import draw_sociality_prior, draw_strengths
+from jlsm.sampler.moves.variances import draw_strengths
 from jlsm.sampler.state.chain_state import (
     ANSWERS,
     BOOST_HEIGHT,
@@ -59,6 +61,7 @@ MOVES = {
     "strengths": draw_strengths,
     "item_scales": draw_item_precisions,
     "sociality": draw_sociality_prior,
+    "last_named": move_last_named,
     "correlations": draw_correlations,
     "rescalings": rescale,
     "jumps": birth_or_death,

@@ -8,6 +8,7 @@ from jlsm.numerics.buffers import copy
 from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES, load, store
 from jlsm.sampler.density.log_posterior import log_prior
+from jlsm.sampler.density.weights import factor_weight
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.variances import row_products
 from jlsm.sampler.state.chain_state import State
@@ -15,11 +16,10 @@ from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
     factor_start,
     row_start,
 )
+from jlsm.sampler.state.packed_pairs import relation_at
 from jlsm.sampler.state.problem import Target
 
 
@@ -67,8 +67,9 @@ def translate(
 ) -> None:
     """Metropolis steps z → z + c, by factor, with intercepts − c·b and socialities − c·z − c²/2.
 
-    A learned mean follows the socialities. With no network, z may move along a covariate instead
-    of the row of ones, and that covariate's effects make up for it. Ridges follow.
+    Socialities move by the factor's weight in their relation, and a learned mean follows them. With
+    no network, z may move along a covariate instead of the row of ones, and that covariate's
+    effects make up for it. Ridges follow.
     """
     layout, values, proposal = target.layout, state.values, work.proposal
     length = len(target.precision)
@@ -83,19 +84,22 @@ def translate(
         overlap = row_products(target, values, start, row)[0]
         size = row_products(target, values, row, row)[0]
         positions, loadings, _ = row_products(target, values, start, start)
-        spread = max(positions - overlap * overlap / size, 0.0) * values[SOCIALITY_PRECISION]
+        spread = max(positions - overlap * overlap / size, 0.0)
+        spread *= values[layout.sociality_precision] if layout.roles else 0.0
         shift = 2 * rng.standard_normal() / math.sqrt(size / variance + spread + loadings)
 
         copy(values, proposal, length)
         for column in range(layout.first_predictor, layout.first_coupling):
             proposal[row + column] -= shift * values[start + column]
-        for role in range(layout.roles):
-            for node in range(layout.nodes):
-                proposal[row_start(layout, role) + node] -= shift * (
-                    values[start + node] + shift / 2
-                )
-        if target.learns_sociality:
-            proposal[SOCIALITY_MEAN] -= shift * (overlap / size + shift / 2)
+        for number in range(layout.relations):
+            relation = relation_at(target.pairs, number)
+            change = shift * factor_weight(layout, values, factor, number)
+            for role in range(relation.first_role, relation.first_role + relation.roles):
+                own = row_start(layout, role)
+                for node in range(layout.nodes):
+                    proposal[own + node] -= change * (values[start + node] + shift / 2)
+            if target.learns_sociality:
+                proposal[layout.sociality_mean + number] -= change * (overlap / size + shift / 2)
         proposed = log_prior(target, work, length)
         in_positions = -shift * (overlap + shift * size / 2) / variance
         if math.log(rng.random()) < proposed - current + in_positions:

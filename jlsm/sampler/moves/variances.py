@@ -1,4 +1,4 @@
-"""Conditional updates of each factor's strengths, and of the socialities' mean and covariance."""
+"""Conditional updates of each factor's strengths."""
 
 import math
 
@@ -7,7 +7,7 @@ import numpy as np
 from jlsm.numerics.buffers import dot
 from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, total
-from jlsm.sampler.density.traits import coupling_precision, explained, fill_deviations
+from jlsm.sampler.density.traits import coupling_precision, explained
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.boost import boost_parabola
 from jlsm.sampler.state.chain_state import State
@@ -16,16 +16,11 @@ from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
     factor_start,
     item_precisions,
 )
 from jlsm.sampler.state.problem import Target
 
-# The covariance is inverse Wishart with this scale and roles + 3 degrees of freedom, so that each
-# variance is IG(2, 1).
-SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES = 2.0, 3
 # In units of the strength that the data can detect.
 _FADES_BELOW = 2.0
 _FRESH_SHARE = 0.1
@@ -150,41 +145,3 @@ def draw_strengths(
         values[end + POSITION_VARIANCE] = variance
         if item.learned:
             values[end + LOADING_VARIANCE] = strength / variance
-
-
-@addressable
-def draw_sociality_prior(
-    target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
-) -> None:
-    """The precision from its Wishart conditional (Bartlett), then the mean from its normal one.
-
-    Senders and receivers share one mean, as only the sum of two could be identified.
-    """
-    layout, values, mean = target.layout, state.values, state.values[SOCIALITY_MEAN]
-    fill_deviations(target, values, work.deviations)
-    receivers = (layout.roles - 1) * layout.first_predictor
-    sender_squares = receiver_squares = SOCIALITY_SCALE
-    cross = sender_sum = receiver_sum = 0.0
-    for node in range(layout.nodes):
-        sender, receiver = work.deviations[node], work.deviations[receivers + node]
-        sender_squares += (sender - mean) ** 2
-        receiver_squares += (receiver - mean) ** 2
-        cross += (sender - mean) * (receiver - mean)
-        sender_sum, receiver_sum = sender_sum + sender, receiver_sum + receiver
-    degrees = layout.nodes + SOCIALITY_SPARE_DEGREES + 1.0
-    of_sender, of_receiver, between = 2 * rng.standard_gamma(degrees / 2) / sender_squares, 0.0, 0.0
-    if layout.roles == 2:
-        # Receivers are regressed on senders.
-        left = receiver_squares - cross * cross / sender_squares
-        of_receiver = 2 * rng.standard_gamma((degrees + 1) / 2) / left
-        slope = cross / sender_squares + rng.standard_normal() / math.sqrt(
-            of_receiver * sender_squares
-        )
-        of_sender, between = of_sender + slope * slope * of_receiver, -slope * of_receiver
-    values[SOCIALITY_PRECISION], values[SOCIALITY_PRECISION + 1] = of_sender, of_receiver
-    values[SOCIALITY_PRECISION + 2] = between
-    precision = target.precision[SOCIALITY_MEAN] + layout.nodes * (
-        of_sender + of_receiver + 2 * between
-    )
-    pull = sender_sum * (of_sender + between) + receiver_sum * (of_receiver + between)
-    values[SOCIALITY_MEAN] = pull / precision + rng.standard_normal() / math.sqrt(precision)

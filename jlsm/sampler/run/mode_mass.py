@@ -14,7 +14,7 @@ from jlsm.sampler.moves.schedule import Schedule
 from jlsm.sampler.moves.sweep import STATISTICS, prepare, run_sweeps
 from jlsm.sampler.run.chain import Chain
 from jlsm.sampler.state.chain_state import DIMENSION, SWEEP
-from jlsm.sampler.state.layout import Layout
+from jlsm.sampler.state.layout import Layout, precision_entries
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Target
 
@@ -33,8 +33,7 @@ class Mode(NamedTuple):
 
 def _log_normaliser(layout: Layout, parts: Parts) -> float:
     """What the energy leaves out of the log prior, of that which depends on the variances."""
-    sender, receiver, between = parts.sociality_precision
-    of_socialities = np.log((1, sender, sender * receiver - between**2)[layout.roles])
+    of_socialities = np.linalg.slogdet(parts.sociality_precision[precision_entries(layout)])[1]
     of_nodes = of_socialities - np.log(parts.position_variance).sum()
     of_items = np.log(parts.item_precision).sum() * len(parts.loading)
     of_items -= layout.predictors * np.log(parts.loading_variance).sum()

@@ -40,7 +40,8 @@ class Plan:
 
 
 def _affordable_sweeps(problem: Problem, network_update: str) -> int:
-    pairs = problem.target.layout.roles * problem.target.pairs.size
+    layout = problem.target.layout
+    pairs = layout.roles * problem.target.pairs.size // max(layout.relations, 1)
     visits = (pairs + problem.target.items.node_start[-1] + 2000) * (
         GIBBS_COST if network_update == "gibbs" else 1
     )

@@ -7,11 +7,13 @@ from jlsm.core.draws import Draws
 from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES
 from jlsm.sampler.gibbs.learned_priors import Learned, fill_from_learned, with_learned
-from jlsm.sampler.moves.variances import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
+from jlsm.sampler.moves.socialities import SOCIALITY_SCALE, SOCIALITY_SPARE_DEGREES
 from jlsm.sampler.state.factor_prior import Strength
 from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN, fill_factor_means
+from jlsm.sampler.state.layout import precision_entries
 from jlsm.sampler.state.parts import Parts
 from jlsm.sampler.state.problem import Problem, build_problem
+from jlsm.sampler.state.relations import SPARE_DEGREES, by_role
 from jlsm.sampler.state.unpacking import orient_traits, unpack
 
 
@@ -24,16 +26,25 @@ def _strengths(prior: Strength, count: int, rng: np.random.Generator) -> np.ndar
     return geninvgauss.rvs(-prior.shape, root, scale=unit, size=count, random_state=rng)
 
 
-def _fill_socialities(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
-    roles = len(parts.sociality)
+def _fill_relations(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
+    layout, roles = problem.target.layout, len(parts.sociality)
     precision = np.eye(roles) * parts.sociality_precision[0]
     if problem.target.learns_sociality:
         normals = rng.standard_normal((roles, roles + SOCIALITY_SPARE_DEGREES))
         precision = normals @ normals.T / SOCIALITY_SCALE
-        entries = [*precision.diagonal(), *precision[0, 1:]]
-        parts.sociality_precision[: len(entries)] = entries
-    noise = rng.standard_normal(parts.sociality.shape)
-    parts.sociality[:] = parts.sociality_mean + np.linalg.cholesky(np.linalg.inv(precision)) @ noise
+        parts.sociality_precision[precision_entries(layout)] = precision
+    noise = np.linalg.cholesky(np.linalg.inv(precision)) @ rng.standard_normal(
+        parts.sociality.shape
+    )
+    parts.sociality[:] = parts.sociality_mean[by_role(problem.target.pairs), None] + noise
+    parts.tie_own += problem.target.tie_own_centre
+    # Who used all their names is a matter of the data.
+    parts.last_named[:] = 0
+    if parts.direction.size:
+        alive, degrees = parts.position_variance > 0, layout.relations + SPARE_DEGREES
+        normals = rng.standard_normal(parts.direction.shape)
+        squares = alive * rng.chisquare(degrees, len(alive)) / degrees
+        parts.direction[:] = normals * np.sqrt(squares / np.vecdot(normals, normals))[:, None]
 
 
 def _correlation_root(size: int, rng: np.random.Generator) -> np.ndarray:
@@ -53,10 +64,13 @@ def _fill_groups(problem: Problem, parts: Parts, rng: np.random.Generator) -> No
         alive = parts.position_variance > 0
         fill_factor_means(parts, groups.prior_ratio * rng.chisquare(1, len(alive)) * alive, rng)
     if problem.target.learns_sociality:
-        parts.size_effect[:], spread = rng.normal(SIZE_EFFECT_MEAN), abs(rng.standard_normal())
+        parts.size_effect[:] = rng.normal(SIZE_EFFECT_MEAN, 1, layout.relations)
+        spread = abs(rng.standard_normal(layout.relations))
         parts.group_sociality_variance[:] = spread**2
-        parts.group_sociality[:] = rng.normal(parts.size_effect * groups.log_size, spread)
-        parts.sociality += parts.group_sociality.repeat(np.diff(groups.first_node))
+        centre = np.outer(parts.size_effect, groups.log_size)
+        parts.group_sociality[:] = rng.normal(centre, spread[:, None])
+        of_roles = parts.group_sociality[by_role(problem.target.pairs)]
+        parts.sociality += of_roles.repeat(np.diff(groups.first_node), axis=1)
 
 
 def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> None:
@@ -70,7 +84,7 @@ def _fill_traits(problem: Problem, parts: Parts, rng: np.random.Generator) -> No
     parts.trait_loading /= np.sqrt(spread)[:, None]
     parts.popularity /= np.sqrt(spread)
     parts.curvature /= spread
-    parts.similarity /= spread[: len(parts.similarity)]
+    parts.similarity /= spread
     parts.sociality += parts.popularity @ parts.trait + parts.curvature @ (parts.trait**2 - 1)
     variance = parts.position_variance[:, None] / problem.target.traits.coupling_precision
     if len(parts.coupling_share):
@@ -121,7 +135,7 @@ def prior_vectors(
     for vector in values:
         parts = Parts(layout, vector)
         if layout.roles:
-            _fill_socialities(problem, parts, rng)
+            _fill_relations(problem, parts, rng)
         if layout.traits:
             _fill_traits(problem, parts, rng)
         if layout.groups:

@@ -63,6 +63,8 @@ def first_state(problem: Problem, dimension: int, rng: np.random.Generator) -> S
     parts.loading_variance[:] = prior.item.detectable / parts.position_variance
     parts.fill_factors(problem.target.traits.is_open, rng)
     parts.similarity[:] = 0
+    # A factor that began with negative weights could settle on a weak pattern of that sign.
+    parts.direction[:] = rng.normal(1, 0.5, parts.direction.shape) / max(layout.relations, 1) ** 0.5
     parts.loading_variance[: layout.spikes if prior.item.learned else None] = prior.loading_variance
     parts.position_variance[: layout.spikes] = prior.spike_variance
     if layout.groups and layout.open_predictors:

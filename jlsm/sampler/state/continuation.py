@@ -42,5 +42,5 @@ def restore_states(problem: Problem, named: dict[str, np.ndarray]) -> list[State
     dimensions = named["dimension"]
     stacked = _stacked([blank_state(problem, dimensions.max())] * len(dimensions))
     for name, view in _views(problem.target.layout, stacked).items():
-        view[...] = named.get(name, view)
+        view[...] = named.get(name, view).reshape(view.shape)
     return [State(*parts) for parts in zip(*stacked, strict=True)]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jlsm.core.dataset import Answers, Covariate, Dataset, TieTerm
+from jlsm.core.dataset import Answers, Covariate, Dataset, Network, TieTerm
 from jlsm.core.draws import Draws
 from jlsm.core.priors import Priors
 from jlsm.sampler.state.layout import Layout
@@ -33,7 +33,7 @@ def in_group_order(dataset: Dataset) -> Dataset:
     """What is modelled, with the nodes of each group together."""
     if dataset.groups is None:
         return dataset
-    order, answers, network = dataset.pairs.order, dataset.answers, dataset.network
+    order, answers = dataset.pairs.order, dataset.answers
 
     def ordered(column: Covariate) -> Covariate:
         return replace(column, values=column.values[order])
@@ -41,6 +41,11 @@ def in_group_order(dataset: Dataset) -> Dataset:
     def ordered_term(term: TieTerm) -> TieTerm:
         place = None if term.place is None else term.place[order]
         return replace(term, values=term.values[order], place=place)
+
+    def ordered_network(network: Network) -> Network:
+        terms, missing = tuple(map(ordered_term, network.terms)), network.missing[order][:, order]
+        network = replace(network, missing=missing, terms=terms, group=code)
+        return network.with_outcomes(network.outcomes[order][:, order])
 
     node = np.argsort(order)[answers.node].astype(answers.node.dtype)
     entries = np.lexsort((node, np.repeat(np.arange(len(dataset.items)), np.diff(answers.start))))
@@ -52,14 +57,7 @@ def in_group_order(dataset: Dataset) -> Dataset:
         covariates=tuple(map(ordered, dataset.covariates)),
         regressors=tuple(map(ordered, dataset.regressors)),
         groups=replace(dataset.groups, code=code),
-        network=network
-        and replace(
-            network,
-            ties=network.ties[order][:, order],
-            missing=network.missing[order][:, order],
-            terms=tuple(map(ordered_term, network.terms)),
-            group=code,
-        ),
+        relations=tuple(map(ordered_network, dataset.relations)),
     )
 
 
@@ -69,8 +67,13 @@ def pack_groups(dataset: Dataset, answer_share: np.ndarray, priors: Priors) -> P
     return PackedGroups(pairs.start, log_size - log_size.mean(), share, float(priors.group_ratio))
 
 
-def guess_groups(groups: PackedGroups, layout: Layout, vectors: np.ndarray) -> None:
-    """Give each group a share of the means of its members' guesses, which come first."""
+def guess_groups(
+    groups: PackedGroups, relation: np.ndarray, layout: Layout, vectors: np.ndarray
+) -> None:
+    """Give each group a share of the means of its members' guesses, which come first.
+
+    ``relation`` is that of each role.
+    """
     guess, information, precision = (Parts(layout, vector) for vector in vectors)
     starts, sizes = groups.first_node[:-1], np.diff(groups.first_node)
     guess.trait_mean[:] = np.add.reduceat(guess.trait, starts, axis=1) / (2 * sizes + 4)
@@ -80,8 +83,9 @@ def guess_groups(groups: PackedGroups, layout: Layout, vectors: np.ndarray) -> N
     guess.trait_ratio[:], guess.between_precision[:] = FIRST_RATIO, np.eye(layout.traits)
     guess.coupling_share[:] = 1
     if precision.sociality_mean.any():
-        means = np.add.reduceat(guess.sociality.mean(axis=0), starts) / sizes
-        guess.group_sociality[:] = means - guess.sociality_mean
+        for number, mean in enumerate(guess.sociality_mean):
+            own = guess.sociality[relation == number].mean(axis=0)
+            guess.group_sociality[number] = np.add.reduceat(own, starts) / sizes - mean
         guess.group_sociality_variance[:] = FIRST_RATIO
 
 
@@ -105,7 +109,7 @@ def with_groups(
     mean = spread @ parts.trait_mean
     mean[:, traits:] += parts.factor_mean
     group_mean = np.array(mean.mT, np.float32, order="C")
-    back, has_ties = np.argsort(order), min(parts.sociality.shape[-2], 1)
+    back = np.argsort(order)
     group = np.arange(mean.shape[-1]).repeat(np.diff(groups.first_node))[back]
     return replace(
         draws,
@@ -114,7 +118,9 @@ def with_groups(
         position_covariance=draws.position_covariance + between,
         group_mean=group_mean,
         between_covariance=between,
-        group_sociality=parts.group_sociality[:, : has_ties * mean.shape[-1]].astype(float),
-        group_sociality_variance=parts.group_sociality_variance[:, :has_ties].astype(float),
-        size_effect=parts.size_effect[:, :has_ties].astype(float),
+        group_sociality=parts.group_sociality.reshape(len(mean), -1).astype(float),
+        group_sociality_variance=parts.group_sociality_variance.astype(float),
+        size_effect=parts.size_effect.astype(float),
+        cutoff=draws.cutoff.take(back, axis=1),
+        last_named=np.append(order, -1).astype(np.int32)[draws.last_named.take(back, axis=1)],
     )

@@ -83,7 +83,7 @@ def guess_traits(dataset: Dataset, layout: Layout, priors: Priors, vectors: np.n
     precision.similarity[:] = precision.popularity[:] = 1 / priors.trait_effect_variance
     # Where ties follow the distance in a trait, its curvature is half its similarity.
     precision.curvature[:] = 4 / priors.trait_effect_variance
-    information.similarity[:] = information.sociality.sum() / 2
+    information.similarity[:] = information.sociality.sum() / max(2 * layout.relations, 1)
     information.popularity[:], information.curvature[:] = 2 * layout.nodes, 4 * layout.nodes
 
 
@@ -118,7 +118,7 @@ def with_traits(
         draws,
         position=first(parts.trait * scale[..., None], draws.position),
         loading=first(loading * unit / scale[..., None], draws.loading),
-        similarity=parts.similarity * variance[:, : parts.similarity.shape[1]],
+        similarity=(parts.similarity * variance[:, None]).reshape(len(variance), -1),
         popularity=parts.popularity / scale[:, None],
         curvature=curvature,
         sociality_mean=draws.sociality_mean + (curvature - parts.curvature).sum(axis=-1),

@@ -6,10 +6,6 @@ from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     LOADING_VARIANCE,
     POSITION_VARIANCE,
-    RECIPROCITY,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
-    TIE_EFFECTS,
     Layout,
 )
 
@@ -35,12 +31,16 @@ class Parts:
     def __init__(self, layout: Layout, values: np.ndarray) -> None:
         nodes, predictors = table_of(layout, values)
         factors = rows_of(layout, values)[..., layout.first_factor :, :]
-        self.sociality_mean = values[..., SOCIALITY_MEAN:SOCIALITY_PRECISION]
-        self.sociality_precision = values[..., SOCIALITY_PRECISION:RECIPROCITY]
-        self.reciprocity = values[..., RECIPROCITY:TIE_EFFECTS]
-        self.tie_effect = values[..., TIE_EFFECTS : layout.own]
+        self.sociality_mean = values[..., layout.sociality_mean : layout.sociality_precision]
+        self.sociality_precision = values[..., layout.sociality_precision : layout.reciprocity]
+        self.reciprocity = values[..., layout.reciprocity : layout.tie_effect]
+        self.tie_effect = values[..., layout.tie_effect : layout.tie_own]
+        self.tie_own = values[..., layout.tie_own : layout.own]
         self.own = values[..., layout.own : layout.own + layout.own_size]
         self.sociality = nodes[..., : layout.roles, :]
+        self.cutoff = nodes[..., layout.roles : layout.ones_row : 2, :]
+        self.last_named = nodes[..., layout.roles + 1 : layout.ones_row : 2, :]
+        self.direction = factors[..., layout.columns["direction"]]
         self.intercept = predictors[..., layout.ones_row, :]
         self.covariate_effect = predictors[..., layout.ones_row + 1 : layout.offset_row, :]
         self.offset = nodes[..., layout.offset_row : layout.offset_row + layout.offsets, :]
@@ -57,7 +57,7 @@ class Parts:
         self.trait = nodes[..., layout.first_trait : layout.first_factor, :]
         self.trait_loading = predictors[..., layout.first_trait : layout.first_factor, :]
         self.coupling = factors[..., layout.columns["coupling"]]
-        self.similarity = values[..., layout.similarity : layout.popularity]
+        self.similarity = block(layout.similarity, layout.relations, layout.traits)
         self.popularity = block(layout.popularity, layout.roles, layout.traits)
         self.curvature = block(layout.curvature, layout.roles, layout.traits)
         self.trait_effect = block(layout.trait_effect, layout.traits, layout.regressors)
@@ -69,9 +69,9 @@ class Parts:
         self.factor_mean = factors[..., layout.columns["group"]]
         self.trait_ratio, self.factor_ratio = traits[..., GROUP_RATIO], factors[..., GROUP_RATIO]
         self.between_precision = block(layout.between_precision, *[grouped * layout.traits] * 2)
-        self.group_sociality = table[..., 0, layout.columns["group"]]
-        self.group_sociality_variance = table[..., :grouped, GROUP_RATIO]
-        self.size_effect = values[..., layout.size_effect : layout.size_effect + grouped]
+        self.group_sociality = table[..., : layout.relations, layout.columns["group"]]
+        self.group_sociality_variance = table[..., : grouped * layout.relations, GROUP_RATIO]
+        self.size_effect = values[..., layout.size_effect : layout.coupling_share]
         self.coupling_share = values[..., layout.coupling_share : layout.coupling_share + grouped]
 
     def fill_factors(self, is_open: np.ndarray, rng: np.random.Generator) -> None:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
 
-from jlsm.core.dataset import Covariate, Dataset, Item, Network
+from jlsm.core.dataset import Covariate, Dataset, Item
 from jlsm.core.priors import Priors
 from jlsm.core.specification import Specification
 from jlsm.families.items import FAMILIES, own_slices, predictor_slices
 from jlsm.families.items.base import Family, Group, Start
-from jlsm.families.ties.binary import NODE_TERMS
+from jlsm.families.ties import family_of
 from jlsm.sampler.state.factor_prior import FactorPrior, factor_prior
 from jlsm.sampler.state.grouping import PackedGroups, guess_groups, in_group_order, pack_groups
 from jlsm.sampler.state.layout import Layout
@@ -20,14 +19,15 @@ from jlsm.sampler.state.named_traits import PackedTraits, guess_traits, pack_tra
 from jlsm.sampler.state.packed_answers import PackedAnswers, pack_items
 from jlsm.sampler.state.packed_pairs import PackedPairs, pack_pairs
 from jlsm.sampler.state.parts import Parts, table_of
+from jlsm.sampler.state.relations import by_role, find_ridges, guess_relations
 
 
 class Target(NamedTuple):
     """What compiled code needs of the posterior.
 
-    ``precision`` holds the fixed normal priors of everything before the factors. Each row of
-    ``ridges`` is a direction there that leaves the likelihood unchanged. ``answer_share`` is each
-    node's share of all answers.
+    ``precision`` holds the fixed normal priors of everything before the factors, which are centred
+    on zero but for the tie families' own. Each row of ``ridges`` is a direction there that leaves
+    the likelihood unchanged. ``answer_share`` is each node's share of all answers.
     """
 
     layout: Layout
@@ -37,6 +37,7 @@ class Target(NamedTuple):
     groups: PackedGroups
     factors: FactorPrior
     precision: np.ndarray
+    tie_own_centre: np.ndarray
     learns_sociality: bool
     ridges: np.ndarray
     answer_share: np.ndarray
@@ -100,32 +101,6 @@ def _item_starts(dataset: Dataset, priors: Priors, shared: bool) -> tuple[Start,
     )
 
 
-def _guess_network(network: Network, layout: Layout, priors: Priors, vectors: np.ndarray) -> float:
-    """Fill in the network's part of the three vectors. Returns a typical node's information."""
-    guess, information, precision = (Parts(layout, vector) for vector in vectors)
-    axes = (1, 0)[: layout.roles]
-    degree = np.array([network.ties.sum(axis=axis) for axis in axes])
-    seen = network.pairs.others - np.array([network.missing.sum(axis=axis) for axis in axes])
-    tied, pairs = (np.bincount(network.pairs.group, x.sum(axis=0)) for x in (degree, seen))
-    density = ((tied + 0.5) / (pairs + 1))[network.pairs.group]
-    share = (degree + density) / (seen + 1)
-    variance = priors.sociality_variance or 1.0
-    node_information = seen * share * (1 - share)
-    guess.sociality[:] = logit(share) - logit(density) / 2
-    information.sociality[:] = node_information + 1 / variance
-    guess.sociality_precision[: layout.roles] = 1 / variance
-    if priors.sociality_variance is None:
-        guess.sociality_mean[:] = np.median(logit(density)) / 2
-        information.sociality_mean[:] = layout.roles * layout.nodes / variance
-        precision.sociality_mean[:] = 1 / priors.intercept_variance
-    precision.tie_effect[:] = 1 / priors.effect_variance
-    information.tie_effect[:] = node_information.sum() / 4 + precision.tie_effect
-    if network.directed and priors.reciprocity_variance:
-        precision.reciprocity[:] = 1 / priors.reciprocity_variance
-        information.reciprocity[:] = node_information.sum() / 4 + precision.reciprocity
-    return float((seen * density * (1 - density)).sum() / layout.nodes)
-
-
 def _guess_items(
     dataset: Dataset, starts: tuple[Start, ...], layout: Layout, priors: Priors, vectors: np.ndarray
 ) -> np.ndarray:
@@ -148,32 +123,16 @@ def _guess_items(
     return squares
 
 
-def _ridges(network: Network | None, layout: Layout, pairs: PackedPairs, size: int) -> np.ndarray:
-    """Senders can gain what receivers lose, and socialities can absorb a term of node values."""
-    ridges = []
-    if layout.roles == 2:
-        ridges.append(np.zeros(size))
-        Parts(layout, ridges[-1]).sociality[:] = [[1], [-1]]
-    for index, term in enumerate(network.terms if network else ()):
-        if roles := NODE_TERMS.get(term.kind):
-            ridges.append(np.zeros(size))
-            ridge = Parts(layout, ridges[-1])
-            values = pairs.term_values[pairs.term_start[index] :][: layout.nodes].astype(float)
-            ridge.tie_effect[index] = 1
-            ridge.sociality[list(roles)] = pairs.term_centre[index] / len(roles) - values
-    return np.array(ridges).reshape(-1, size)
-
-
 def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     priors, factorisation = specification.priors, specification.factorisation
     order, dataset = dataset.pairs.order, in_group_order(dataset)
-    network, nodes = dataset.network, len(dataset.nodes)
+    relations, nodes = dataset.relations, len(dataset.nodes)
     starts = _item_starts(dataset, priors, shared=factorisation is not None)
     items = pack_items(dataset, starts)
-    pairs, term_loss = pack_pairs(network)
+    pairs, term_loss = pack_pairs(dataset)
     covariates, regressors = (Scaled.of(x, nodes) for x in (dataset.covariates, dataset.regressors))
     traits = pack_traits(dataset, regressors.rows, priors)
-    if network is None and not traits.is_open.any():
+    if not relations and not traits.is_open.any():
         if specification.dimension:
             raise ValueError(
                 "Every item is in a trait and there is no network, so nothing could measure an "
@@ -183,7 +142,10 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     layout = Layout.of(
         nodes=nodes,
         predictors=int(items.predictor[-1]),
-        roles=0 if network is None else 1 + network.directed,
+        relations=len(relations),
+        roles=sum(network.roles for network in relations),
+        caps=sum(bool(network.cap) for network in relations),
+        tie_own_size=sum(family_of(network).own_size(network) for network in relations),
         terms=len(pairs.term_kind),
         covariates=len(dataset.covariates),
         offsets=int(specification.has_offsets),
@@ -191,14 +153,16 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         own_size=int(items.own[-1]),
         traits=len(dataset.traits),
         regressors=len(dataset.regressors),
-        couplings=len(dataset.traits) * (network is not None),
+        couplings=len(dataset.traits) * bool(relations),
         open_predictors=int(traits.is_open.sum()),
         groups=len(dataset.groups.labels) if dataset.groups else 0,
         item_scales=int(items.predictor[-1]) * bool(priors.loading_degrees),
     )
     vectors = np.zeros((3, layout.length(-layout.spikes)))
     guess, information, precision = vectors
-    node_information = _guess_network(network, layout, priors, vectors) if network else None
+    node_information = (
+        guess_relations(dataset, pairs, layout, priors, vectors) if relations else None
+    )
     squares = _guess_items(dataset, starts, layout, priors, vectors) @ traits.is_open
 
     if dataset.traits:
@@ -207,7 +171,7 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
     answer_share = answered / max(answered.sum(), 1)
     groups = pack_groups(dataset, answer_share, priors)
     if dataset.groups:
-        guess_groups(groups, layout, vectors)
+        guess_groups(groups, by_role(pairs), layout, vectors)
     node_guess, predictor_guess = table_of(layout, guess)
     node_guess[layout.ones_row] = 1
     node_guess[layout.ones_row + 1 : layout.offset_row] = covariates.rows
@@ -226,8 +190,9 @@ def build_problem(dataset: Dataset, specification: Specification) -> Problem:
         groups,
         factors,
         precision.copy(),
-        learns_sociality=network is not None and priors.sociality_variance is None,
-        ridges=_ridges(network, layout, pairs, len(guess)),
+        tie_own_centre=Parts(layout, guess).tie_own.copy(),
+        learns_sociality=bool(relations) and priors.sociality_variance is None,
+        ridges=find_ridges(layout, pairs, len(guess)),
         answer_share=np.pad(answer_share, (0, layout.first_predictor - nodes)),
     )
     priors = replace(priors, slab_scale=factors.tie.scale, item_scale=factors.item.scale)

@@ -7,6 +7,7 @@ from jlsm.sampler.state.grouping import with_groups
 from jlsm.sampler.state.named_traits import with_traits
 from jlsm.sampler.state.parts import Parts, rows_of
 from jlsm.sampler.state.problem import Problem
+from jlsm.sampler.state.relations import with_relations
 
 _SIGNED = (
     *("position", "loading", "popularity", "position_mean", "position_slope"),
@@ -37,8 +38,6 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
     for family, _, group in problem.families():
         family.to_data_units(group, intercept, own)
     centre, unit = problem.scales.repeat(np.diff(items.predictor), axis=1)
-    shift = (parts.tie_effect @ problem.term_loss / 2)[:, None]
-    entries = np.array([[0, 2], [2, 1]])[: layout.roles, : layout.roles]
     absent, zeros = np.zeros((len(values), 0)), np.zeros(parts.position_variance.shape)
     draws = Draws.of(
         dimension=dimension.astype(np.int64),
@@ -48,16 +47,13 @@ def unpack(problem: Problem, values: np.ndarray, dimension: np.ndarray) -> Draws
         covariate_effect=effect * unit[:, None],
         offset=parts.offset[:, 0] * np.float32(unit[0]) if layout.offsets else absent,
         own=own,
-        sociality=(parts.sociality.mT - shift[..., None]).astype(np.float32),
-        reciprocity=parts.reciprocity.astype(float) if layout.roles == 2 else absent,
-        tie_effect=parts.tie_effect * problem.target.pairs.term_scale,
         position_mean=zeros,
         position_covariance=_diagonal(parts.position_variance),
-        sociality_mean=(parts.sociality_mean - shift).repeat(layout.roles, axis=1),
-        sociality_covariance=np.linalg.inv(parts.sociality_precision[:, entries].astype(float)),
         loading_mean=zeros,
         loading_covariance=_diagonal(parts.loading_variance),
     )
+    if layout.relations:
+        draws = with_relations(draws, parts, layout, problem.target.pairs, problem.term_loss)
     if layout.traits:
         draws = with_traits(draws, parts, unit, problem.regressors)
     if layout.groups:

@@ -69,7 +69,7 @@ def test_chance_is_the_mean_over_permutations_even_with_hubs(directed):
     ties = (rng.random((30, 30)) < np.outer(weight, weight)) & ~np.eye(30, dtype=bool)
     ties = sparse.csr_array(ties if directed else ties | ties.T)
     fit, _ = synthetic(directed=directed)
-    fit = altered(fit, network=Network(ties, sparse.csr_array((30, 30), dtype=bool), directed))
+    fit = altered(fit, relations=(Network(ties, sparse.csr_array((30, 30), dtype=bool), directed),))
     scores = rng.normal(size=30)
     permuted = np.mean([across(ties, rng.permutation(scores)) for _ in range(4000)])
     assert fit.homophily()["chance"].iloc[0] == pytest.approx(permuted, abs=0.005)

@@ -45,7 +45,9 @@ class Path:
         free[: len(problem.information)] = problem.information > 0
         parts = Parts(layout, free)
         parts.position[:], parts.coupling[:], parts.loading[:] = 1, 1, self.target.traits.is_open
+        parts.direction[:] = 1
         self.start += 0.2 * free * rng.standard_normal(len(free)) * bool(layout.traits)
+        Parts(layout, self.start).reciprocity[:] *= 8
         self.momentum = free * rng.standard_normal(len(free))
 
     def follow(self, start, momentum, strides=0, time=0.0, fourth_order=False):
@@ -66,6 +68,11 @@ class Path:
         "traits",
         "directed traits",
         "traits alone",
+        "relations",
+        "directed ratings",
+        "directed counts",
+        "cap, two lanes",
+        "every kind of tie",
     ],
 )
 def test_the_gradient_is_that_of_the_energy(design):

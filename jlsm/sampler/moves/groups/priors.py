@@ -9,22 +9,21 @@ from jlsm.numerics.compiling import addressable, inlined, kernel
 from jlsm.numerics.lanes import LANES
 from jlsm.numerics.pointers import pointer
 from jlsm.sampler.density.groups import between_precision, measured_end
-from jlsm.sampler.density.spans import group_sum
 from jlsm.sampler.density.traits import fill_deviations
 from jlsm.sampler.density.workspace import Workspace
 from jlsm.sampler.moves.correlations import slice_correlations
+from jlsm.sampler.moves.socialities import pull_of_group
 from jlsm.sampler.moves.variances import row_products, slice_step
 from jlsm.sampler.state.chain_state import State
 from jlsm.sampler.state.grouping import SIZE_EFFECT_MEAN
 from jlsm.sampler.state.layout import (
     GROUP_RATIO,
     POSITION_VARIANCE,
-    SOCIALITY_MEAN,
-    SOCIALITY_PRECISION,
     factor_start,
     row_start,
     trait_start,
 )
+from jlsm.sampler.state.packed_pairs import relation_at
 from jlsm.sampler.state.problem import Target
 
 _TRIES = 3
@@ -105,26 +104,22 @@ def _log_marginal(residual: np.ndarray, noise: np.ndarray, spread: float) -> flo
 
 @kernel
 def _draw_group_socialities(
-    target: Target, values: np.ndarray, work: Workspace, rng: np.random.Generator
+    target: Target, values: np.ndarray, work: Workspace, number: int, rng: np.random.Generator
 ) -> None:
-    """The groups' mean socialities and their distribution, with those means summed out at first.
+    """A relation's mean socialities by group, and their distribution with them summed out at first.
 
     A group's weighted mean of socialities is N(mean + effect × log size, spread² + noise). The
     spread is half-normal, and the effect has variance 1.
     """
     layout, groups = target.layout, target.groups
-    offsets, at = row_start(layout, 0) + layout.first_group, row_start(layout, 1) + GROUP_RATIO
+    relation, row = relation_at(target.pairs, number), row_start(layout, number)
+    offsets, at = row + layout.first_group, row + layout.stride + GROUP_RATIO
+    mean, effect = layout.sociality_mean + number, layout.size_effect + number
     residual, noise, size = work.group_sums[0], work.group_sums[1], groups.log_size
     fill_deviations(target, values, work.deviations)
     for group in range(layout.groups):
-        pull = weight = 0.0
-        for role in range(layout.roles):
-            each = values[SOCIALITY_PRECISION + role] + values[SOCIALITY_PRECISION + 2]
-            row = role * layout.first_predictor
-            pull += each * group_sum(groups.first_node, group, work.deviations, row)
-            weight += each * (groups.first_node[group + 1] - groups.first_node[group])
-        residual[group] = pull / weight + values[offsets + group] - values[SOCIALITY_MEAN]
-        residual[group] -= values[layout.size_effect] * size[group]
+        pull, weight = pull_of_group(target, values, work, relation, group)
+        residual[group] = pull / weight + values[offsets + group] - values[effect] * size[group]
         noise[group] = 1 / weight
 
     spread, squares = math.sqrt(values[at]), 0.0
@@ -139,21 +134,21 @@ def _draw_group_socialities(
     values[at] = spread**2
 
     for entry, centre, precision in (
-        (SOCIALITY_MEAN, 0.0, target.precision[SOCIALITY_MEAN]),
-        (layout.size_effect, SIZE_EFFECT_MEAN, 1.0),
+        (mean, 0.0, target.precision[mean]),
+        (effect, SIZE_EFFECT_MEAN, 1.0),
     ):
         pull = precision * (centre - values[entry])
         for group in range(layout.groups):
-            x = 1.0 if entry == SOCIALITY_MEAN else size[group]
+            x = 1.0 if entry == mean else size[group]
             pull += x * residual[group] / (noise[group] + values[at])
             precision += x * x / (noise[group] + values[at])
         change = _normal(pull, precision, rng)
         values[entry] += change
         for group in range(layout.groups):
-            residual[group] -= change * (1.0 if entry == SOCIALITY_MEAN else size[group])
+            residual[group] -= change * (1.0 if entry == mean else size[group])
     for group in range(layout.groups):
         own = _normal(residual[group] / noise[group], 1 / noise[group] + 1 / values[at], rng)
-        values[offsets + group] = own + values[layout.size_effect] * size[group]
+        values[offsets + group] = own + values[effect] * size[group]
 
 
 @addressable
@@ -163,5 +158,5 @@ def draw_group_priors(
     _draw_ratios(target, state.values, work, factors, rng)
     if target.layout.couplings:
         _draw_coupling_share(target, state.values, factors, rng)
-    if target.learns_sociality:
-        _draw_group_socialities(target, state.values, work, rng)
+    for relation in range(target.layout.relations if target.learns_sociality else 0):
+        _draw_group_socialities(target, state.values, work, relation, rng)

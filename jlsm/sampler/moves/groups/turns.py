@@ -1,7 +1,8 @@
-"""Turn or reflect the factors within each group, which no tie can see.
+"""Turn or reflect the factors within each group, which the ties of one relation cannot see.
 
 Only the items, the couplings and the factors' unequal variances hold the groups in one frame.
 Without reflections, a factor would have a mode for each pattern of signs over the groups.
+Several relations see a turn between factors of different weights, but no reflection of one factor.
 """
 
 import math
@@ -11,11 +12,11 @@ import numpy as np
 from jlsm.numerics.buffers import add, copy
 from jlsm.numerics.compiling import addressable, kernel
 from jlsm.numerics.lanes import LANES, cast, load, store
-from jlsm.sampler.density.log_posterior import answer_log_likelihood
+from jlsm.sampler.density.log_posterior import answer_log_likelihood, tie_log_likelihood
 from jlsm.sampler.density.spans import group_sum
 from jlsm.sampler.density.traits import explained
 from jlsm.sampler.density.workspace import Workspace
-from jlsm.sampler.state.chain_state import ANSWERS, State
+from jlsm.sampler.state.chain_state import ANSWERS, TIES, State
 from jlsm.sampler.state.layout import POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
@@ -39,6 +40,15 @@ def _add_answers(target: Target, work: Workspace, factors: int, sign: float) -> 
 
 
 @kernel
+def _add_ties(target: Target, work: Workspace, factors: int, sign: float) -> None:
+    """Add each group's log-likelihood of its ties under the proposal to its gain."""
+    tie_log_likelihood(target, work, factors)
+    for stripe in range(work.stripes):
+        for group in range(target.layout.groups):
+            work.group_sums[0, group] += sign * work.group_ties[stripe, group]
+
+
+@kernel
 def _turn_plane(
     target: Target,
     state: State,
@@ -56,9 +66,15 @@ def _turn_plane(
     (first, second), first_node, gains = rows, target.groups.first_node, work.node_gains
     for node in range(0, gains.size, LANES):
         store(gains, node, cast(0.0, gains))
-    if layout.open_predictors:
+    in_ties, is_seen = work.group_sums[0], layout.relations > 1 and first != second
+    for group in range(layout.groups):
+        in_ties[group] = 0.0
+    if layout.open_predictors or is_seen:
         copy(values, proposal, factor_start(layout, factors))
+    if layout.open_predictors:
         _add_answers(target, work, factors, -1.0)
+    if is_seen:
+        _add_ties(target, work, factors, -1.0)
     for group in range(layout.groups):
         kind, angle, hand = int(3 * rng.random()) if first != second else 0, 0.0, -1.0
         if kind == 1:
@@ -80,9 +96,13 @@ def _turn_plane(
             add(gains, node, (old - new) * middle * weight)
     if layout.open_predictors:
         _add_answers(target, work, factors, 1.0)
+    if is_seen:
+        _add_ties(target, work, factors, 1.0)
     for group in range(layout.groups):
         in_answers = group_sum(first_node, group, gains, layout.first_predictor)
-        if math.log(rng.random()) < in_answers + group_sum(first_node, group, gains, 0):
+        in_prior = group_sum(first_node, group, gains, 0)
+        if math.log(rng.random()) < in_answers + in_ties[group] + in_prior:
+            state.log_likelihood[TIES] += in_ties[group]
             state.log_likelihood[ANSWERS] += in_answers
             for row in rows:
                 for node in range(row + first_node[group], row + first_node[group + 1]):
@@ -93,10 +113,15 @@ def _turn_plane(
 def turn_groups(
     target: Target, state: State, work: Workspace, factors: int, rng: np.random.Generator
 ) -> None:
-    """Random planes: one if answers must be weighed, and otherwise as many as there are factors."""
+    """Random planes: one if answers must be weighed, and otherwise as many as there are factors.
+
+    Only the first may be one that the ties see.
+    """
     layout = target.layout
-    for _ in range(min(factors, 1) if layout.open_predictors else factors):
+    for turn in range(min(factors, 1) if layout.open_predictors else factors):
         one = int(rng.random() * factors)
         other = (one + 1 + int(rng.random() * (factors - 1))) % factors
+        if turn and layout.relations > 1:
+            other = one
         rows = (factor_start(layout, one), factor_start(layout, other))
         _turn_plane(target, state, work, factors, rows, rng)

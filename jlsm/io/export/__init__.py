@@ -1,0 +1,1 @@
+"""Export a fit to ArviZ."""
