@@ -110,14 +110,16 @@ def factor_model(theta, dimension, tie_scale, has_network, has_groups):
 def joint_model(network, answers, covariates, design, dimension, tie_scale, item_scale, levels):
     """``answers`` maps a family to its items' places and their (node, item) array.
 
-    Gaussian answers are standardised.
+    Gaussian answers are standardised. ``network`` may be a model of the ties, given the positions.
     """
     columns = covariates.shape[1]
     theta, square = trait_model(design)
     position, variance, coupling = factor_model(
         theta, dimension, tie_scale, bool(network), design.group is not None
     )
-    if network:
+    if callable(network):
+        network(position)
+    elif network:
         tie_model(position, theta, square, design.group, *network)
     unnamed = ~design.named.any(axis=1, keepdims=True)
     pattern = np.hstack([design.named | unnamed, unnamed.repeat(dimension, axis=1)])

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from numpyro.infer import NUTS, init_to_uniform
 from numpyro_model import joint_model
+from numpyro_relations import relation_model
 from numpyro_traits import as_reported, is_binary, trait_design, trait_start
 
 from jlsm.families.ties.terms import term_values
@@ -62,7 +63,11 @@ def run_nuts(dataset, dimension, tie_scale, item_scale, warmup, draws, seed=0):
     table = (table - centre) / unit
     answers = {name: (names == name, table[:, names == name]) for name in dict.fromkeys(names)}
     x, levels = covariate_matrix(dataset), max(len(item.levels) for item in dataset.items)
-    if network := dataset.network:
+    is_plain = len(dataset.relations) < 2 and not any(
+        x.cap or x.values is not None for x in dataset.relations
+    )
+    network = dataset.network if is_plain else partial(relation_model, relations=dataset.relations)
+    if network and is_plain:
         terms, term_centre, term_unit = scaled_terms(network)
         network = (network.ties.toarray().astype("f4"), network.directed, terms)
     design, *regressor_units = trait_design(dataset)
@@ -70,7 +75,9 @@ def run_nuts(dataset, dimension, tie_scale, item_scale, warmup, draws, seed=0):
     arguments = (*data, dimension, tie_scale, item_scale, levels)
     sites, seconds = sample(arguments, trait_start(table, design.named), warmup, draws, seed)
 
-    if network:
+    if not is_plain:
+        sites["tie_effect"] = np.zeros((draws, 0))
+    elif network:
         sites["tie_effect"] = sites.get("tie effect", np.zeros((draws, 0))) / term_unit
         roles = np.stack([sites["sender"], sites.get("receiver", sites["sender"])], axis=2)
         shift = (sites["tie_effect"] @ term_centre)[:, None] / 2

@@ -4,9 +4,10 @@ python benchmarks/speed.py [--cases WORD] [--cores 2] [--no-gibbs] [--avx2]
 
 It needs numpyro, and Linux.
 Each run is one chain in a fresh process that is held to one core. The median is that of the bulk
-ESS of the logits of 300 random pairs, or with no network the predictors of 300 random answers. The
-slowest is the least over those, the predictors, the variances, and K unless it is all but certain.
-The time is that after warm-up. Whole-fit time leaves out our compiling, and includes NumPyro's.
+ESS of the logits of 300 random pairs in the first relation, or with no network the predictors of
+300 random answers. The slowest is the least over those, the predictors, the variances, and K unless
+it is all but certain. The time is that after warm-up. Whole-fit time leaves out our compiling, and
+includes NumPyro's.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import sys
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from queue import Queue
 
 import numpy as np
@@ -87,13 +89,22 @@ TRAITS = {
     "300 undirected, 2 traits, 10 ordinal": (300, ["ordinal"] * 5, ALIKE),
     "1000 alone, 3 traits, 15 gaussian": (1000, ["gaussian"] * 5, ALONE | {"traits": 3}),
 }
+THREE = {"relations": {"a": 1, "b": [1, 0.5, 0], "c": [-1, 0, 1]}, "sociality": (-2, 0)}
+RELATIONS = {
+    "100 directed, 3 relations": (100, mixed(21), DIRECTED | THREE),
+    "200 undirected, 3 relations": (200, mixed(21), THREE),
+    "100 directed ratings": (100, mixed(21), DIRECTED | {"tie_family": "ordinal"}),
+    "100 undirected counts": (100, mixed(21), {"tie_family": "count", "sociality": (-2, -1)}),
+    "150 capped at 5": (150, mixed(21), {"directed": True, "max_nominations": 5} | SPARSE),
+}
 GROUPS = {
     "Undirected networks": NETWORKS,
     "Items alone": ITEMS_ALONE,
     "Extensions": EXTENSIONS,
     "Traits": TRAITS,
+    "Relations": RELATIONS,
 }
-CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS | TRAITS
+CASES = NETWORKS | ITEMS_ALONE | EXTENSIONS | TRAITS | RELATIONS
 GROUP_OF = {case: name for name, group in GROUPS.items() for case in group}
 
 
@@ -117,6 +128,8 @@ def tracked(sites, dataset, of_ties):
         for term, effect in zip(dataset.network.terms, sites["tie_effect"].T, strict=True):
             base = base + effect[:, None] * term_values(term, first, second)
         partner = position[:, second]
+        if np.size(sites.get("tie_weight", ())):
+            partner *= sites["tie_weight"]
         if dataset.traits:
             partner[..., : len(dataset.traits)] *= sites["similarity"][:, None]
     else:
@@ -142,13 +155,14 @@ def build(case):
     if case in TRAITS:
         arguments, _ = simulate_traits(nodes, items, seed=7, **options)
         return jlsm.JLSM(**arguments), int("network" in arguments)
-    return jlsm.simulate(nodes, items, DIMENSION, seed=7, **options).model(), DIMENSION
+    priors = jlsm.Priors(reciprocity_variance=0) if "max_nominations" in options else None
+    return jlsm.simulate(nodes, items, DIMENSION, seed=7, **options).model(priors=priors), DIMENSION
 
 
 def measure(case, sampler):
     warnings.simplefilter("ignore", jlsm.ConvergenceWarning)
     model, dimension = build(case)
-    large = len(model.dataset.nodes) * (model.dataset.network is not None) > 500
+    large = len(model.dataset.nodes) * bool(model.dataset.relations) > 500
     if sampler == "nuts":
         from numpyro_run import run_nuts
 
@@ -160,10 +174,11 @@ def measure(case, sampler):
         warmup, draws = (300, 500) if large and sampler == "gibbs" else (1000, 2000)
         began, start = time.perf_counter(), 5 if dimension else None
         fit = model.fit(warmup=warmup, draws=draws, start_dimension=start, **shared)
-        sites, seconds = vars(fit.sample()), fit.run.sampling_seconds
+        sites, seconds = vars((fit.by_relation or [fit])[0].sample()), fit.run.sampling_seconds
     whole = time.perf_counter() - began
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    quantities = tracked(sites, model.dataset, of_ties=model.dataset.network is not None)
+    first = replace(model.dataset, relations=model.dataset.relations[:1])
+    quantities = tracked(sites, first, of_ties=bool(first.relations))
     rate = r_hat_and_ess(quantities[:, None])[1] / seconds
     others = [tracked(sites, model.dataset, of_ties=False), spreads(sites)]
     if sampler != "nuts" and np.mean(sites["dimension"] == fit.dimension) < 0.95:

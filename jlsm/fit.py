@@ -224,7 +224,8 @@ class Fit(Posterior):
         -------
         One row a factor, with the columns ``ties`` and ``items``. A part that the model lacks has a
         share of zero. With several relations, a factor's ``weight`` in each multiplies the product
-        of two people's unit-variance scores, and is negative if the alike keep apart.
+        of two people's unit-variance scores, and is negative if the alike keep apart. A trait's
+        adds to its ``similarity`` what it owes to the factors that go with it.
         """
         return factor_table(self, self.factor_view(rotation, True, target), interval)
 

@@ -157,6 +157,14 @@ def flags(typing: Any, bits: Any) -> Any:
 
 
 @intrinsic
+def anywhere(typing: Any, mask: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return cgutils.is_true(builder, builder.bitcast(values[0], ir.IntType(LANES)))
+
+    return types.boolean(mask), emit
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     vector = chosen if isinstance(chosen, VectorType) else otherwise
 

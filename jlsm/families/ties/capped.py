@@ -16,6 +16,7 @@ from scipy.special import logit as log_odds
 from jlsm.core.dataset import Network
 from jlsm.families.ties.base import Logits
 from jlsm.families.ties.marginal import Margin, MarginalFamily, PairCells, TieOwn, each_pair
+from jlsm.families.ties.plackett import corner_density
 from jlsm.numerics.compiling import addressable, inlined
 from jlsm.numerics.lanes import Lanes, cast, where
 from jlsm.numerics.special import exp
@@ -43,7 +44,7 @@ def _slope(memo: tuple, code: Lanes, by_lower: Lanes, by_upper: Lanes, table: in
 
 @addressable
 def _pairs(cells: PairCells, own: TieOwn) -> float:
-    return each_pair(cells, _margin, _slope, 0)
+    return each_pair(cells, _margin, _slope, 0, corner_density)
 
 
 def ranked(utilities: sparse.csr_array) -> tuple[sparse.coo_array, np.ndarray]:

@@ -24,6 +24,7 @@ from jlsm.families.ties.marginal import (
     by_draw,
     each_pair,
 )
+from jlsm.families.ties.plackett import mean_density
 from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined
 from jlsm.numerics.lanes import LANES, Lanes, cast, largest, load, store, total, where
@@ -88,7 +89,7 @@ def _pairs(cells: PairCells, own: TieOwn) -> float:
     shape, sums = math.exp(-log_dispersion), stack(_ROOM, own.settings)
     store(sums, 0, cast(0.0, sums))
     store(sums, LANES, log_gamma(cast(shape, sums)))
-    result = each_pair(cells, _margin, _slope, (log_dispersion, shape, sums))
+    result = each_pair(cells, _margin, _slope, (log_dispersion, shape, sums), mean_density)
     if not for_value(own.values):
         own.gradient[0] += total(load(sums, 0))
     return result

@@ -1,7 +1,7 @@
 """Families that give the distribution of one direction, and leave reciprocity to the copula.
 
 Such a family has two functions on lanes, and an ``@addressable`` kernel that hands them to
-``each_pair`` with a ``table`` of its own making::
+``each_pair``, with a ``table`` of its own making and the copula's ``mean_density``::
 
     margin(logit, code, table) -> Margin, memo
     slope(memo, code, by_lower, by_upper, table) -> Lanes
@@ -19,7 +19,7 @@ from numba import types
 
 from jlsm.core.dataset import Network
 from jlsm.families.ties.base import Logits, TieFamily
-from jlsm.families.ties.plackett import LARGEST_RECIPROCITY, mean_density, partner
+from jlsm.families.ties.plackett import LARGEST_RECIPROCITY, partner
 from jlsm.numerics.buffers import for_value
 from jlsm.numerics.compiling import entry, inlined
 from jlsm.numerics.lanes import LANES, Lanes, cast, load, padded, store, total, where
@@ -67,7 +67,7 @@ class TieOwn(NamedTuple):
 
 
 @inlined
-def each_pair(cells: PairCells, margin: Any, slope: Any, table: Any) -> float:
+def each_pair(cells: PairCells, margin: Any, slope: Any, table: Any, join: Any) -> float:
     odds = math.exp(min(max(cells.reciprocity, -LARGEST_RECIPROCITY), LARGEST_RECIPROCITY))
     running = zero = cast(0.0, cells.logit)
     for row in range(cells.rows):
@@ -80,9 +80,7 @@ def each_pair(cells: PairCells, margin: Any, slope: Any, table: Any) -> float:
                 y = load(cells.reverse_code, at)
                 back, other = margin(load(cells.reverse, at), y, table)
                 both = (x == x) & (y == y)
-                density, by = mean_density(
-                    there.lower, there.upper, back.lower, back.upper, odds - 1
-                )
+                density, by = join(there.lower, there.upper, back.lower, back.upper, odds - 1)
                 if for_value(cells.logit):
                     power += where(y == y, back.power, 0.0)
                     factor *= where(y == y, back.factor, 1.0) * where(both, density, 1.0)

@@ -26,6 +26,7 @@ from jlsm.families.ties.marginal import (
     by_draw,
     each_pair,
 )
+from jlsm.families.ties.plackett import mean_density
 from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined
 from jlsm.numerics.lanes import LANES, Lanes, cast, load, store, total, where
@@ -75,7 +76,7 @@ def _pairs(cells: PairCells, own: TieOwn) -> float:
         rising[cut] = math.exp(cuts[cut])
         falling[cut] = 1 / rising[cut]
         store(slopes, cut * LANES, cast(0.0, slopes))
-    result = each_pair(cells, _margin, _slope, (size - 1, rising, falling, slopes))
+    result = each_pair(cells, _margin, _slope, (size - 1, rising, falling, slopes), mean_density)
     if not for_value(own.values):
         for cut in range(size - 1):
             slopes[cut] = total(load(slopes, cut * LANES))

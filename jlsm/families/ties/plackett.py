@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jlsm.numerics.compiling import inlined
-from jlsm.numerics.lanes import Lanes, root
+from jlsm.numerics.lanes import Lanes, anywhere, cast, root, where
 from jlsm.numerics.special import at_least
 
 LARGEST_RECIPROCITY = 15.0
@@ -75,6 +75,26 @@ def mean_density(u0: Lanes, u1: Lanes, v0: Lanes, v1: Lanes, a: Any) -> tuple[La
         along_v - n1 * across - v01 - v11,
         by_a,
     )
+
+
+@inlined
+def corner_density(u0: Lanes, u1: Lanes, v0: Lanes, v1: Lanes, a: Any) -> tuple[Lanes, tuple]:
+    """``mean_density`` in a third of the time, where each side is a line or reaches 0 or 1.
+
+    Reflecting one side inverts ψ, so a rectangle in any corner has the mass C(u, v) of its sides.
+    Only the slopes in the ends that are not 0 or 1 are right.
+    """
+    if anywhere((u0 == u1) | (v0 == v1)):
+        return mean_density(u0, u1, v0, v1, a)
+    u, v, one = u1 - u0, v1 - v0, cast(1.0, u0)
+    sign = where(u0 > 0.0, -1.0, one) * where(v0 > 0.0, -1.0, one)
+    odds = where(sign > 0.0, one * (1 + a), 1 / (1 + a))
+    corner = _corner(u, v, odds - 1.0)
+    inverse = 1.0 / (1.0 + (odds - 1.0) * (u + v) + corner)
+    by_u, by_v, by_a = _corner_slopes(u, v, 1.0 / corner, odds - 1.0)
+    by_u, by_v = (1.0 - odds - by_u) * inverse, (1.0 - odds - by_v) * inverse
+    by_a = sign * (1.0 - odds * (u + v + by_a) * inverse) * (1 / (1 + a))
+    return 2.0 * odds * inverse, (0.0 - by_u, by_u, 0.0 - by_v, by_v, by_a)
 
 
 def partner(u: np.ndarray, share: np.ndarray, reciprocity: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ from jlsm.sampler.moves.newborn import blank_factor, trace_factor
 from jlsm.sampler.moves.variances import factor_squares
 from jlsm.sampler.state.chain_state import ANSWERS, BOOST_HEIGHT, DIMENSION, TIES, State
 from jlsm.sampler.state.factor_prior import Strength, log_strength_density, size_squared
-from jlsm.sampler.state.layout import LOADING_VARIANCE, POSITION_VARIANCE, factor_start
+from jlsm.sampler.state.layout import DIRECTION, LOADING_VARIANCE, POSITION_VARIANCE, factor_start
 from jlsm.sampler.state.problem import Target
 
 # A death that picks no factor costs nothing, and each one tried makes births easier to accept.
@@ -42,6 +42,7 @@ _VARIANCES = 2
 # A planted factor has this many times the strength that the data can detect. Another follows once
 # every factor has about half of that.
 _PLANTED, _STILL_WEAK = 4.0, 0.1
+_INHERITED = 0.7
 
 
 @kernel
@@ -122,6 +123,13 @@ def plant(
     start = factor_start(layout, last)
     copy(state.values, work.proposal, start)
     _blank_with(target, work.proposal, start, _PLANTED * target.factors.tie.detectable, rng)
+    if last:
+        # Of all directions among the relations, few hold a pattern. Those of other factors do.
+        own = start + layout.stride + DIRECTION
+        other = factor_start(layout, 1 + int(rng.random() * last)) + DIRECTION
+        for relation in range(layout.relations):
+            work.proposal[own + relation] *= 1 - _INHERITED
+            work.proposal[own + relation] += _INHERITED * state.values[other + relation]
     trace_factor(target, work, last, rng)
     copy(work.proposal, state.values, start + layout.stride)
     state.counters[DIMENSION] += 1

@@ -73,7 +73,8 @@ def move_last_named(
         fill_weights(layout, values, factors, number, pointer(buffer, BUFFER_ROWS * TILE))
         for node in range(layout.nodes):
             group += node == pairs.first_node[group + 1]
-            if (count := first_named[node + 1] - first_named[node]) == 0:
+            count = first_named[node + 1] - first_named[node]
+            if count == 0:
                 continue
             old = int(values[last + node]) - 1
             new = pairs.named[first_named[node] + int(rng.random() * count)]

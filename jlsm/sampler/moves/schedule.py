@@ -93,13 +93,13 @@ def stage(target: Target, schedule: Schedule, sweep: int) -> tuple[Target, Sched
 
     A trait that may enter the ties before the factors have grown can take a factor's place, and
     stay there. So for a third of warm-up similarities are zero, and more births are tried
-    or, in a large network, factors are planted.
+    or, in a large network and with several relations, factors are planted.
 
     A position variance moves by about √(2/nodes) a sweep, so in a large network the surplus
     factors of a high start would take thousands of sweeps to fade. Until the middle of the rest of
     warm-up, a steeper prior therefore pulls down the variances that the data do not hold up.
     """
-    plants = bool(schedule.jumps) and is_large(target)
+    plants = bool(schedule.jumps) and (is_large(target) or target.layout.relations > 1)
     held = schedule.warmup // 3 if target.layout.couplings or plants else 0
     first, last = max(schedule.settling, held), (held + schedule.warmup) // 2
     if sweep < first:

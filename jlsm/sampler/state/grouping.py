@@ -110,6 +110,7 @@ def with_groups(
     mean[:, traits:] += parts.factor_mean
     group_mean = np.array(mean.mT, np.float32, order="C")
     back = np.argsort(order)
+    last = draws.last_named.take(back, axis=1).astype(int)
     group = np.arange(mean.shape[-1]).repeat(np.diff(groups.first_node))[back]
     return replace(
         draws,
@@ -122,5 +123,5 @@ def with_groups(
         group_sociality_variance=parts.group_sociality_variance.astype(float),
         size_effect=parts.size_effect.astype(float),
         cutoff=draws.cutoff.take(back, axis=1),
-        last_named=np.append(order, -1).astype(np.int32)[draws.last_named.take(back, axis=1)],
+        last_named=np.append(order, -1).astype(np.int32)[last],
     )
