@@ -78,7 +78,9 @@ def test_run_priors_and_reading_come_back(tmp_path):
 
 def round_trip(value, path):
     arrays = {}
-    write_arrays(path, "test", {"value": encode(value, arrays)}, arrays, axes_of)
+    write_arrays(
+        path, "test", {"value": encode(value, arrays)}, arrays, lambda name: axes_of(arrays, name)
+    )
     _, header, arrays = read_arrays(path, "test")
     return decode(header["value"], arrays)
 

@@ -118,6 +118,7 @@ DESIGNS = {
     ),
     "counts of pairs": lambda: small_dataset(8, tie_family="count"),
     "directed counts": lambda: small_dataset(8, tie_family="count", directed=True),
+    "large counts": lambda: small_dataset(8, tie_family="count", directed=True, sociality=(0, 2)),
     "cap": lambda: with_pair_matrices(small_dataset(8, directed=True, max_nominations=3)),
     "cap, two lanes": lambda: small_dataset(19, directed=True, max_nominations=5),
     "every kind of tie": lambda: with_groups(

@@ -29,67 +29,81 @@ from jlsm.numerics.buffers import add, for_value
 from jlsm.numerics.compiling import addressable, inlined
 from jlsm.numerics.lanes import LANES, Lanes, cast, largest, load, store, total, where
 from jlsm.numerics.pointers import stack
-from jlsm.numerics.special import at_most, exp, log_gamma, softplus
+from jlsm.numerics.special import at_most, exp, log, log_gamma, softplus
 
-# Only a count of no probability to speak of has sums beyond this.
-_HUGE = 1e250
+# Larger counts cancel too many digits for single precision, and their products would underflow.
+_SMALL = 16
 # A vague prior can ask for more than a simulated count can hold.
 _MOST_SIMULATED = 2**30
 # Up to here, adding probabilities is quicker than SciPy's search.
 _WALK = 60
-# The slopes in log dispersion, and log Γ(shape).
-_ROOM = 2 * LANES
 
 
 @inlined
-def _margin(logit: Lanes, code: Lanes, table: tuple) -> tuple[Margin, tuple]:
-    """In double precision, as large counts cancel too many digits even in the slopes.
+def _parts(logit: Lanes, y: Lanes, most: int, table: tuple) -> tuple[Lanes, ...]:
+    """The log probability, the cumulative one below, and what ``_slope`` needs.
 
     ``lesser`` sums the probabilities of lower counts, in units of the count's own. ``scored``
     weighs each by its ``harmonic``, which is digamma(count + shape) − digamma(shape).
     """
-    log_dispersion, shape, sums = table
-    y, odds = cast(where(code == code, code, 0.0), sums), cast(logit, sums) + log_dispersion
-    failure = softplus(odds)
-    power, inverse = y * (odds - failure) - failure * shape, 1.0 + exp(0.0 - odds)
-    lesser = scored = harmonic = cast(0.0, sums)
-    running, most = 0.0, int(largest(y))
+    log_dispersion, shape, log_unit, _ = table
+    odds = logit + log_dispersion
+    failure, inverse = softplus(odds), 1.0 + exp(0.0 - odds)
+    lesser = scored = harmonic = cast(0.0, y)
+    running, product, ways = 0.0, 1.0, cast(1.0, y)
     for count in range(most):
         step, goes_on = 1 / (count + shape), y > count
         ratio = inverse * ((count + 1) * step)
         lesser = where(goes_on, (lesser + 1.0) * ratio, lesser)
         scored = where(goes_on, (scored + running) * ratio, scored)
-        running += step
-        harmonic = where(goes_on, running, harmonic)
-    if most:
-        power += log_gamma(y + shape) - load(sums, LANES) - log_gamma(y + 1.0)
-    mass, lesser, scored = exp(power), at_most(lesser, _HUGE), at_most(scored, _HUGE)
+        running, product = running + step, product * ((count + shape) / ((count + 1) * (shape + 1)))
+        harmonic, ways = where(goes_on, running, harmonic), where(goes_on, product, ways)
+    power = y * (odds - failure) - failure * shape
+    if most > _SMALL:
+        power += log_gamma(y + shape) - log_gamma(cast(shape, y)) - log_gamma(y + 1.0)
+    elif most:
+        power += log(ways) + y * log_unit
+    mass = exp(power)
     lower = at_most(mass * lesser, 1.0)
-    upper = at_most(lower + mass, 1.0)
-    margin = Margin(cast(power, logit), cast(1.0, logit), cast(lower, logit), cast(upper, logit))
-    return margin, (y, 1.0 / inverse, mass, harmonic - failure, scored - lesser * failure)
+    scored = at_most(mass * scored, harmonic) - lower * failure
+    return power, lower, mass, y - (y + shape) / inverse, harmonic - failure, scored
+
+
+@inlined
+def _margin(logit: Lanes, code: Lanes, table: tuple) -> tuple[Margin, tuple]:
+    y = where(code == code, code, 0.0)
+    most = int(largest(y))
+    if most > _SMALL and not for_value(y):
+        x = _parts(cast(logit, table[3]), cast(y, table[3]), most, table)
+        found = (
+            cast(x[0], y),
+            cast(x[1], y),
+            cast(x[2], y),
+            cast(x[3], y),
+            cast(x[4], y),
+            cast(x[5], y),
+        )
+    else:
+        found = _parts(logit, y, most, table)
+    return Margin(found[0], cast(1.0, y), found[1], at_most(found[1] + found[2], 1.0)), found
 
 
 @inlined
 def _slope(memo: tuple, code: Lanes, by_lower: Lanes, by_upper: Lanes, table: tuple) -> Lanes:
-    (y, chance, mass, by_shape, lesser_by_shape), (_, shape, sums) = memo, table
-    own, lower = 1.0 + cast(by_upper, sums) * mass, cast(by_lower + by_upper, sums) * mass
-    slope = own * (y - (y + shape) * chance) - lower * y
-    add(
-        sums,
-        0,
-        where(code == code, slope - (own * by_shape + lower * lesser_by_shape) * shape, 0.0),
-    )
-    return cast(slope, code)
+    (_, _, mass, by_logit, by_shape, lower_by_shape), (_, shape, _, sums) = memo, table
+    own, both = 1.0 + by_upper * mass, by_lower + by_upper
+    slope = own * by_logit - both * mass * code
+    add(sums, 0, where(code == code, slope - (own * by_shape + both * lower_by_shape) * shape, 0.0))
+    return slope
 
 
 @addressable
 def _pairs(cells: PairCells, own: TieOwn) -> float:
     log_dispersion = max(np.float64(own.values[0]), LEAST_LOG_DISPERSION)
-    shape, sums = math.exp(-log_dispersion), stack(_ROOM, own.settings)
+    shape, sums = math.exp(-log_dispersion), stack(LANES, own.settings)
     store(sums, 0, cast(0.0, sums))
-    store(sums, LANES, log_gamma(cast(shape, sums)))
-    result = each_pair(cells, _margin, _slope, (log_dispersion, shape, sums), mean_density)
+    table = (log_dispersion, shape, math.log1p(shape), sums)
+    result = each_pair(cells, _margin, _slope, table, mean_density)
     if not for_value(own.values):
         own.gradient[0] += total(load(sums, 0))
     return result

@@ -71,6 +71,7 @@ class Path:
         "relations",
         "directed ratings",
         "directed counts",
+        "large counts",
         "cap, two lanes",
         "every kind of tie",
     ],
