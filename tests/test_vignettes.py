@@ -8,6 +8,7 @@ from pathlib import Path
 import joblib
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -125,6 +126,22 @@ def claims_of_bfi(names):
     assert loadings.loc["A1", "A"] < 0 < loadings.loc["A2", "A"]
     own_scale = loadings.abs().idxmax(axis=1) == loadings.index.str[0]
     assert own_scale.mean() > 0.9
+
+
+def claims_of_relations(names):
+    likeness, effects, weights = names["likeness"], names["effects"], names["weights"]
+    assert "Pass max_nominations=5" in names["refusal"]
+    assert (names["fit"].dataset.relations[0].ties.sum(axis=1) == 5).mean() == pytest.approx(
+        1 / 3, abs=0.05
+    )
+    assert likeness.loc["friend", "lower"] > 0 > likeness.loc["dislike", "upper"]
+    assert weights.loc["friend", "lower"] > 0 > weights.loc["dislike", "upper"]
+    similarity = effects.xs("similarity", level="effect")
+    assert similarity.loc["friend", "lower"] > 0 > similarity.loc["dislike", "upper"]
+    truth = {name: true["daring"] for name, true in names["survey"].truth.trait_effects.items()}
+    assert (
+        abs(effects["mean"] - pd.concat(truth).rename_axis(effects.index.names)) < 3 * effects["sd"]
+    ).all()
 
 
 def claims_of_movielens(names):

@@ -79,6 +79,23 @@ def in_groups(**options):
     return jlsm.JLSM(ties, "gaussian('q*')", data, pair_covariates=distance, **arguments | options)
 
 
+def _with_relations():
+    """One relation of each kind, in groups and with a trait."""
+    return jlsm.simulate(
+        24,
+        dimension=1,
+        relations={"plain": 1, "rated": 1, "counted": 0.5, "capped": -1},
+        directed={"rated": True, "capped": True},
+        tie_family={"rated": "ordinal", "counted": "count"},
+        max_nominations={"capped": 4},
+        traits={"mood": {"items": 3, "loadings": 1.2}},
+        groups=2,
+        levels=3,
+        missing_ties=0.1,
+        seed=1,
+    ).model()
+
+
 KINDS = {
     "directed": small_model,
     "gibbs": lambda: _simulated(True, priors=jlsm.Priors.paper()),
@@ -87,8 +104,9 @@ KINDS = {
     "bpmf_plain": lambda: _factorisation(offsets=False, noise_variance=0.5),
     "traits": _with_traits,
     "groups": in_groups,
+    "relations": _with_relations,
 }
-FIRST_FORMAT = dict.fromkeys(KINDS, 1) | {"traits": 2, "groups": 2}
+FIRST_FORMAT = dict.fromkeys(KINDS, 1) | {"traits": 2, "groups": 2, "relations": 2}
 
 
 def fitted(kind, **options):
@@ -102,7 +120,7 @@ def meaning(fit):
     tables = {"dimension": fit.dimension_probabilities, "communalities": fit.communalities()}
     if getattr(fit.dataset, "groups", None):
         tables |= {"tie_effects": fit.tie_effects(), "trait_effects": fit.trait_effects()}
-    if fit.dataset.network:
+    if fit.draws.sociality.size:
         tables["socialities"] = fit.socialities()
     if fit.dataset.covariates:
         for name in ("thresholds", "tie_effects", "covariate_effects"):
@@ -110,7 +128,7 @@ def meaning(fit):
     if getattr(fit.dataset, "traits", ()):
         names = [trait.name for trait in fit.dataset.traits]
         tables["trait_effects"] = fit.trait_effects()
-        tables["likeness"] = fit.homophily().loc[names]
+        tables["likeness"] = fit.homophily().query("factor in @names")
         tables["trait_loadings"] = fit.loadings(standardized=True)[names]
         tables["trait_correlations"] = fit.factor_correlations().loc[names, names]
     if fit.priors.factors == "normal-wishart":

@@ -55,6 +55,7 @@ def test_the_saved_state_is_the_last_draw(name):
     state, last = unpack(problem, values, named["dimension"]), fit.draws.at((slice(None), -1))
     parts = "position loading intercept covariate_effect offset own sociality reciprocity"
     parts += " similarity popularity curvature position_slope group_mean group_sociality"
+    parts += " tie_weight tie_own cutoff last_named"
     orient_traits(problem, state)
     for part in (*parts.split(), "tie_effect", "sociality_mean", "sociality_covariance"):
         found = getattr(state, part)

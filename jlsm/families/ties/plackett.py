@@ -98,7 +98,7 @@ def corner_density(u0: Lanes, u1: Lanes, v0: Lanes, v1: Lanes, a: Any) -> tuple[
 
 
 def partner(u: np.ndarray, share: np.ndarray, reciprocity: np.ndarray) -> np.ndarray:
-    """The quantile at ``share`` of one uniform, given that the other is ``u`` (Johnson, 1987)."""
+    """The quantile at ``share`` of one uniform, given that the other is ``u``."""
     odds = np.exp(np.clip(reciprocity, -LARGEST_RECIPROCITY, LARGEST_RECIPROCITY), dtype=float)
     spread = share * (1 - share)
     middle = 2 * spread * (u * odds**2 + 1 - u) + odds * (1 - 2 * spread)

@@ -89,6 +89,7 @@ def with_relations(
     sociality[..., [x.first_role for x in relations if x.cap >= 0]] += cutoff
     precision = parts.sociality_precision[:, precision_entries(layout)].astype(float)
     length = np.sqrt(np.vecdot(parts.direction, parts.direction) / len(relations))
+    weight = parts.direction.mT / np.where(length > 0, length, 1)[:, None]
     return replace(
         draws,
         sociality=sociality,
@@ -96,7 +97,7 @@ def with_relations(
         tie_effect=parts.tie_effect * pairs.term_scale,
         sociality_mean=(parts.sociality_mean - shift)[:, role],
         sociality_covariance=np.linalg.inv(precision),
-        tie_weight=parts.direction.mT / np.where(length > 0, length, 1)[:, None],
+        tie_weight=weight if len(relations) > 1 else draws.tie_weight,
         tie_own=parts.tie_own.astype(float),
         cutoff=cutoff.astype(np.float32),
         last_named=parts.last_named.mT.astype(np.int32) - 1,
