@@ -32,6 +32,8 @@ PUBLIC = {
         "absent": "group == 554 | (like_c_w1.isna() & sub_w1.isna() & tch_w1.isna())",
         "attributes": "ordinal(like_c_w1, sub_w1, tot_w1, tch_w1)",
         "traits": "liking =~ like_c_w1 + sub_w1 + tot_w1 + tch_w1",
+        # This times groups of plain ties. An analysis would give the survey's cap of 5.
+        "allow": "uncapped",
     },
     "addhealth_communities": {
         "attributes": None,

@@ -19,8 +19,8 @@ from jlsm.plots import style
 from jlsm.plots.annotating import annotate
 from jlsm.plots.coloring import MISSING, read_color, scatter_nodes
 from jlsm.plots.selecting import drawn_relation, item_rows, map_parts, require_factors
-from jlsm.posterior.frame.alignment import evenly
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import evenly
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.tables.curves import factor_number
 from jlsm.posterior.tables.factors import present_shares

@@ -14,18 +14,18 @@ from jlsm.core.draws import Draws, Run
 from jlsm.core.specification import Specification
 from jlsm.families.ties.relations import each_relation
 from jlsm.posterior.diagnostics.convergence import Verdict, assess
-from jlsm.posterior.frame.alignment import (
+from jlsm.posterior.frame.alignment import find_frame
+from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
+from jlsm.posterior.frame.group_axes import GroupAxes, find_group_axes
+from jlsm.posterior.frame.item_rows import ItemRows
+from jlsm.posterior.frame.moments import (
     Frame,
     evenly,
-    find_frame,
     in_relation,
     joined,
     joined_draws,
     modal_dimension,
 )
-from jlsm.posterior.frame.factor_view import FactorView, rotated_view, standard_view
-from jlsm.posterior.frame.group_axes import GroupAxes, find_group_axes
-from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.traits import trait_names
 from jlsm.posterior.intervals import label_index
 

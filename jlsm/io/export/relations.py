@@ -10,7 +10,8 @@ from jlsm.core.draws import Draws
 from jlsm.families.ties import family_of
 from jlsm.families.ties.relations import each_relation
 from jlsm.io.export.labelled import Variables, labelled_draws, plain_labels
-from jlsm.posterior.frame.alignment import Frame, align, in_relation
+from jlsm.posterior.frame.alignment import align
+from jlsm.posterior.frame.moments import Frame, in_relation
 from jlsm.posterior.tables.parameters import (
     all_roles,
     directed_parameters,

@@ -12,10 +12,11 @@ from jlsm.core.memory import require_memory
 from jlsm.io.export.labelled import Variables, labelled_draws, plain_labels
 from jlsm.io.export.observations import AXES, log_likelihood_group, matched, observed_group
 from jlsm.io.export.relations import aligned_relations, relation_parameters
-from jlsm.posterior.frame.alignment import Frame, find_frame, joined_draws, modal_dimension
+from jlsm.posterior.frame.alignment import find_frame
 from jlsm.posterior.frame.between import group_means, intraclass_correlations
 from jlsm.posterior.frame.factor_view import factor_names
 from jlsm.posterior.frame.item_rows import ItemRows, row_label
+from jlsm.posterior.frame.moments import Frame, joined_draws, modal_dimension
 from jlsm.posterior.frame.traits import trait_covariance, trait_names
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.prediction.replicates import replicate

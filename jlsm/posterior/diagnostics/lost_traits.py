@@ -11,7 +11,7 @@ from scipy import sparse
 
 from jlsm.core.dataset import Dataset, Trait
 from jlsm.core.draws import Draws
-from jlsm.posterior.frame.alignment import evenly
+from jlsm.posterior.frame.moments import evenly
 from jlsm.posterior.linear import covariate_matrix
 from jlsm.sampler.state.named_traits import standard_answers
 

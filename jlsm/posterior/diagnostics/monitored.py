@@ -8,7 +8,7 @@ from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
 from jlsm.families.ties import family_of
 from jlsm.families.ties.relations import each_relation
-from jlsm.posterior.frame.alignment import evenly, joined_draws
+from jlsm.posterior.frame.moments import evenly, joined_draws
 from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.linear import covariate_matrix, item_models, pair_logits
 from jlsm.sampler.state.named_traits import named_predictors

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from jlsm.posterior.frame.alignment import Frame, evenly
 from jlsm.posterior.frame.item_rows import ItemRows
 from jlsm.posterior.frame.measured import measured_directions, split_space
+from jlsm.posterior.frame.moments import Frame, evenly
 from jlsm.posterior.frame.rotation import ROTATIONS, pattern, rotate_draws
 from jlsm.posterior.frame.traits import after_traits
 

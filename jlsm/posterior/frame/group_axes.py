@@ -11,8 +11,8 @@ import numpy as np
 
 from jlsm.core.blocks import blocks
 from jlsm.core.pairs import PairSet
-from jlsm.posterior.frame.alignment import evenly, matrix_power
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import evenly, matrix_power
 from jlsm.posterior.frame.procrustes import consensus, positive_signs, procrustes
 
 _REFERENCE_DRAWS = 50

@@ -11,7 +11,7 @@ from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.families.ties import family_of
 from jlsm.families.ties.relations import each_relation
-from jlsm.posterior.frame.alignment import joined_draws
+from jlsm.posterior.frame.moments import joined_draws
 from jlsm.posterior.linear import ItemModel, block_logits, item_models, pair_logits
 from jlsm.posterior.prediction.observations import (
     chosen_parts,

@@ -9,7 +9,7 @@ import numpy as np
 
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import as_numbers
-from jlsm.posterior.frame.alignment import joined, typical_intercept
+from jlsm.posterior.frame.moments import joined, typical_intercept
 from jlsm.posterior.linear import item_models
 from jlsm.posterior.posterior import Posterior
 

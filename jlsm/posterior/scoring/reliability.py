@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from jlsm.posterior.frame.alignment import evenly
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import evenly
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.new_positions import draw_positions, some_people
 from jlsm.posterior.scoring.omega import omegas

@@ -11,8 +11,8 @@ from jlsm.core.draws import Draws
 from jlsm.core.memory import require_memory
 from jlsm.families.ties.terms import NODE_TERMS
 from jlsm.inputs.newcomers import Newcomers, NewcomerTies, read_newcomers
-from jlsm.posterior.frame.alignment import joined
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import joined
 from jlsm.posterior.intervals import summarise
 from jlsm.posterior.posterior import Posterior
 from jlsm.posterior.scoring.evidence import NewTies

@@ -9,7 +9,7 @@ from jlsm.core.blocks import blocks
 from jlsm.families.items import predictor_slices
 from jlsm.inputs.answers.items import is_unordered
 from jlsm.inputs.labels import as_numbers
-from jlsm.posterior.frame.alignment import evenly, joined
+from jlsm.posterior.frame.moments import evenly, joined
 from jlsm.posterior.likeness import correlation_across
 from jlsm.posterior.posterior import Posterior
 

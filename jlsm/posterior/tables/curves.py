@@ -8,8 +8,8 @@ import pandas as pd
 
 from jlsm.core.memory import require_memory
 from jlsm.inputs.labels import listing
-from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import joined, typical_intercept
 from jlsm.posterior.intervals import describe, level_index
 from jlsm.posterior.linear import ItemModel, item_models
 from jlsm.posterior.posterior import Posterior

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from jlsm.posterior.frame.alignment import matrix_power
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.frame.measured import SALIENT
+from jlsm.posterior.frame.moments import matrix_power
 from jlsm.posterior.intervals import describe, summarise
 from jlsm.posterior.likeness import averaging
 from jlsm.posterior.posterior import Posterior, for_each_relation

@@ -9,10 +9,10 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Groups, Network
 from jlsm.core.draws import Draws
 from jlsm.families.ties import family_of
-from jlsm.posterior.frame.alignment import joined_draws
 from jlsm.posterior.frame.between import group_means, intraclass_correlations
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.frame.measured import measured_columns
+from jlsm.posterior.frame.moments import joined_draws
 from jlsm.posterior.intervals import describe, label_index
 from jlsm.posterior.linear import block_logits
 from jlsm.posterior.posterior import Posterior

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import structural_rank
 from jlsm.core.memory import require_memory
 from jlsm.families.items import FAMILIES
 from jlsm.inputs.labels import listing
-from jlsm.posterior.frame.alignment import joined, typical_intercept
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import joined, typical_intercept
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
 from jlsm.posterior.linear import item_models
 from jlsm.posterior.posterior import Posterior

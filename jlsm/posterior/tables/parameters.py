@@ -9,8 +9,8 @@ from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset, Network
 from jlsm.core.draws import Draws
 from jlsm.families.ties import family_of
-from jlsm.posterior.frame.alignment import centred_intercept, centred_sociality, joined
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import centred_intercept, centred_sociality, joined
 from jlsm.posterior.intervals import describe, label_index, level_index, summarise
 from jlsm.posterior.posterior import Posterior, for_each_relation
 

@@ -6,8 +6,8 @@ import pandas as pd
 from jlsm.core.blocks import blocks
 from jlsm.core.dataset import Dataset
 from jlsm.core.draws import Draws
-from jlsm.posterior.frame.alignment import joined
 from jlsm.posterior.frame.factor_view import FactorView
+from jlsm.posterior.frame.moments import joined
 from jlsm.posterior.intervals import describe
 from jlsm.posterior.likeness import chance_correlation, correlation_across
 from jlsm.posterior.posterior import Posterior

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from jlsm.posterior.frame.alignment import align, joined
+from jlsm.posterior.frame.alignment import align
+from jlsm.posterior.frame.moments import joined
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 CASES = {

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jlsm.posterior.frame.alignment import joined
+from jlsm.posterior.frame.moments import joined
 from tests.posterior.synthetic import ordinal_items, synthetic
 
 SLOPE = 0.7 / np.sqrt(1 - 0.7**2)

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 from scipy.linalg import orthogonal_procrustes
 
-from jlsm.posterior.frame.alignment import align, joined_draws
+from jlsm.posterior.frame.alignment import align
+from jlsm.posterior.frame.moments import joined_draws
 from jlsm.posterior.linear import pair_logits
 from tests.posterior.turned_groups import centred, grouped
 

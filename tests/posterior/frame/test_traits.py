@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from jlsm.posterior.frame.alignment import joined, joined_draws
+from jlsm.posterior.frame.moments import joined, joined_draws
 from jlsm.posterior.linear import block_logits
 from tests.posterior.trait_fits import OPEN, confirmatory_fit, joint_fit
 

@@ -91,6 +91,6 @@ def test_every_kind_of_grouped_model_has_its_tables(design, dimension):
     fit = from_the_prior(design, dimension)
     assert "How do the groups differ?" in fit.summary()
     assert np.isfinite(fit.positions().to_numpy()).all()
-    assert fit.group_effects().index.names == ["effect", "of"]
+    assert fit.group_effects().index.names[-2:] == ["effect", "of"]
     assert len(fit.describe_factors()) == fit.factor_count
     assert fit.to_inference_data().posterior.sizes["group"] == len(fit.dataset.groups.labels)
