@@ -202,8 +202,8 @@ class Fit(Posterior):
         the mean of everyone, the regressors' part included. Factors that no items measure have
         neither. ``density``, by group, is the expected share of its pairs that are ties.
         ``log_odds`` has the change in the log odds of a tie ``per_log_size`` of its group, and
-        their ``sd`` between groups of one size. ``rotation`` and ``target`` are as for
-        ``loadings``.
+        their ``sd`` between groups of one size; counts have ``log_rate``. ``rotation`` and
+        ``target`` are as for ``loadings``.
         """
         view = self.factor_view(rotation, True, target)
         return for_each_relation(self, group_effects, view, interval)

@@ -130,7 +130,7 @@ def claims_of_bfi(names):
 
 def claims_of_relations(names):
     likeness, effects, weights = names["likeness"], names["effects"], names["weights"]
-    assert "Pass max_nominations=5" in names["refusal"]
+    assert "Pass max_nominations={'friend': 5}" in names["refusal"]
     assert (names["fit"].dataset.relations[0].ties.sum(axis=1) == 5).mean() == pytest.approx(
         1 / 3, abs=0.05
     )

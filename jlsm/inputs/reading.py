@@ -1,6 +1,7 @@
 """A model's arguments become a checked dataset."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -45,6 +46,7 @@ def read_dataset(
     table, givens, slots, notes = _open(options, data)
     matrices = {} if options.pair_covariates is None else by_name(options.pair_covariates)
     elsewhere = {*map(tidy, matrices), *(tidy(name) for given in givens for name in given.columns)}
+    elsewhere |= {tidy(asked.name) for asked in options.relations if asked.name is not None}
     for name in table.missing.by_column:
         if name not in table.columns and name not in elsewhere:
             table.items.find(name, "missing_values")
@@ -118,7 +120,10 @@ def _open(
         with naming(asked.name):
             if not forms.names_columns(network):
                 given[asked] = read_nominations(
-                    network, missing, options.allowed, holds=asked.holds
+                    network,
+                    replace(missing, relation=asked.name),
+                    options.allowed,
+                    holds=asked.holds,
                 )
             elif asked.holds:
                 raise ValueError(

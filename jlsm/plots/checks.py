@@ -68,6 +68,11 @@ def _standardised(rows: pd.DataFrame, spread: np.ndarray) -> pd.DataFrame:
     return rows.assign(**ends, observed=rows["z"], item=named[0], other=named[2])
 
 
+def _title(text: str) -> str:
+    """A relation's name at the start keeps its case."""
+    return style.label(text if ": " in text else text.capitalize(), 60)
+
+
 def _draw_single(ax: Axes, row: pd.Series, replicated: np.ndarray) -> None:
     values, counts = np.unique(replicated, return_counts=True)
     if len(values) > 20:
@@ -77,7 +82,7 @@ def _draw_single(ax: Axes, row: pd.Series, replicated: np.ndarray) -> None:
         ax.set_ylim(bottom=0)
     ax.axvline(row["observed"], color=style.RED if row["flagged"] else style.INK, lw=2)
     name = row["statistic"] if row["check"] != "residual factor" else "largest residual eigenvalue"
-    ax.set(title=style.label(name, 60).capitalize().replace(": ", ":\n"), yticks=[])
+    ax.set(title=_title(name).replace(": ", ":\n"), yticks=[])
     ax.xaxis.set_major_locator(MaxNLocator(4))
     ax.spines["left"].set_visible(False)
 
@@ -91,7 +96,7 @@ def _draw_distribution(ax: Axes, name: str, rows: pd.DataFrame) -> None:
     names = [text.removeprefix(opening).replace(" or ", " or\n") for text in rows["statistic"]]
     slanted: dict[str, Any] = {"rotation": 40, "ha": "right"} if len(rows) > 7 else {}
     ax.set_xticks(places, names, **slanted)
-    ax.set(title=style.label(opening + name, 50).capitalize(), ylabel=_DISTRIBUTIONS[name])
+    ax.set(title=_title(opening + name), ylabel=_DISTRIBUTIONS[name])
 
 
 def _draw_furthest(ax: Axes, name: str, rows: pd.DataFrame) -> None:

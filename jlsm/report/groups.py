@@ -10,7 +10,7 @@ from jlsm.families.ties import family_of
 from jlsm.posterior.display import Section
 from jlsm.posterior.frame.factor_view import FactorView
 from jlsm.posterior.posterior import Posterior
-from jlsm.posterior.tables.groups import groups_of, population_effects
+from jlsm.posterior.tables.groups import groups_of, population_effects, scale_name
 from jlsm.report.traits import estimate
 
 _FEW_GROUPS = 10
@@ -21,10 +21,10 @@ def group_section(fit: Posterior, view: FactorView) -> Iterator[Section]:
     parts = {name: table for name, table in each[0].items() if name == "icc"}
     count, lines = len(groups_of(fit).labels), [*_in_scores(fit, parts["icc"])] if parts else []
     for network, effects in zip(fit.dataset.relations, each, strict=False):
-        if "log_odds" in effects:
+        if (scale := scale_name(network)) in effects:
             opening = f"{network.name}: " * (len(each) > 1)
-            lines += [opening + line for line in _in_ties(network, effects["log_odds"])]
-            parts[f"{opening}log_odds"] = effects["log_odds"]
+            lines += [opening + line for line in _in_ties(network, effects[scale])]
+            parts[opening + scale] = effects[scale]
     if not parts:
         return
     if count < _FEW_GROUPS:

@@ -28,10 +28,11 @@ def tie_sections(fit: Posterior) -> Iterator[Section]:
     if len(fit.dataset.relations) == 1:
         yield Section("Tie effects", _scale_lines(fit.dataset.relations[0]), table)
         return
+    between = "A correlation with another relation is of how sociable people are in the two."
     for network in fit.dataset.relations:
-        between = "A correlation with another relation is of how sociable people are in the two."
-        lines = (*_scale_lines(network), between)
-        yield Section(f"Tie effects ({network.name})", lines, table.xs(network.name))
+        lines = (*_scale_lines(network), *[between] * (fit.priors.sociality_variance is None))
+        if network.name in table.index.unique("relation"):
+            yield Section(f"Tie effects ({network.name})", lines, table.xs(network.name))
 
 
 def _scale_lines(network: Network) -> tuple[str, ...]:

@@ -124,12 +124,12 @@ def _factor_section(fit: Posterior, view: FactorView) -> Section:
         )
     if fit.dataset.relations:
         likeness = for_each_relation(fit, homophily, view, 0.9)
-        chance = likeness["chance"].drop_duplicates().map("{:z.2f}".format)
+        chance = dict.fromkeys(f"{x:z.2f}" for x in likeness["chance"].agg(["min", "max"]))
         likeness = likeness[["mean", "lower", "upper"]].rename(columns={"mean": "likeness"})
         table = likeness.join(table)
         lines.append(
             "Likeness is the correlation between the two ends of a tie, with its 90% interval; "
-            f"chance gives {', '.join(chance)}. Factors are fitted to the ties, so "
+            f"chance gives {' to '.join(chance)}. Factors are fitted to the ties, so "
             "it is high for any that they shape."
             + " To ask about a scale, name it in traits=."
             * (not view.traits and bool(fit.dataset.items))

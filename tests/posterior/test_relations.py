@@ -185,6 +185,19 @@ def test_replicates_keep_to_the_cap(classes):
     assert row["lower"] <= row["observed"] <= row["upper"]
 
 
+def test_arviz_summarises_an_export_with_groups(classes):
+    exported = classes.to_inference_data()
+    table = az.summary(exported, ["sender", "similarity", "tie_weight"], kind="stats")
+    assert "similarity[friend, mood]" in table.index
+
+
+def test_correlations_that_the_priors_fix_are_not_reported():
+    simulated = jlsm.simulate(20, 0, 1, seed=1, relations={"a": 1, "b": 1}, directed={"a": True})
+    fit = simulated.model(priors=jlsm.Priors.paper()).fit(**SHORT | {"warmup": 10, "draws": 10})
+    assert fit.tie_effects().index.tolist() == [("a", "reciprocity")]
+    assert "Tie effects (b)" not in fit.summary()
+
+
 def test_the_last_name_is_one_that_was_given(classes):
     (one, draws), *_ = each_relation(classes.dataset, classes.sample())
     ties, last = one.network.ties, draws.last_named[..., 0]

@@ -15,10 +15,18 @@ from jlsm.inputs.networks.valued import read_value_column
 from jlsm.inputs.tables.ids import as_index, group_ids, id_key, stack_ids
 from jlsm.inputs.tables.missing import MissingCodes
 
-_ENDS = [("source", "target"), ("from", "to"), ("sender", "receiver"), ("ego", "alter")]
-_SENDS = re.compile(r"(?<![a-z])(source|sender|nominator|respondent|(ego|from)(id)?(?![a-z]))")
+_ENDS = [
+    ("source", "target"),
+    ("from", "to"),
+    ("sender", "receiver"),
+    ("ego", "alter"),
+    ("rater", "ratee"),
+]
+_SENDS = re.compile(
+    r"(?<![a-z])(source|sender|rater|nominator|respondent|(ego|from)(id)?(?![a-z]))"
+)
 _RECEIVES = re.compile(
-    r"(?<![a-z])(target|receiver|recipient|nominee|(alter|friend|to)(id)?(?![a-z]))"
+    r"(?<![a-z])(target|receiver|recipient|ratee|rated|nominee|(alter|friend|to)(id)?(?![a-z]))"
 )
 
 

@@ -1,6 +1,6 @@
 """What an edge list's other columns, or a graph's edge attributes, say of its ties."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from numbers import Real
@@ -18,7 +18,7 @@ from jlsm.inputs.tables.polarity import YES
 
 WEIGHTS = ("weight", "weights", "value", "tie", "strength")
 # SIENA's codes for missing, impossible and forced ties, and those of questionnaires.
-_CODES = (9, 10, 11, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
+CODES = (9, 10, 11, 77, 88, 97, 98, 99, 888, 998, 999, 9999)
 _SIGNS = [{"+", "-"}, {"pos", "neg"}, {"positive", "negative"}, {"like", "dislike"}]
 # A column with more values than this dates events, and does not name waves or relations.
 _MOST_LAYERS = 20
@@ -108,27 +108,34 @@ def _read_weight(
     return values, notes
 
 
-def refuse_doubtful_codes(column: pd.Series, values: np.ndarray, missing: MissingCodes) -> None:
-    """``values`` are the column's numbers, with NaN for a blank or a declared code."""
+def refuse_doubtful_codes(
+    column: pd.Series, values: np.ndarray, missing: MissingCodes, apart: Sequence[int] = ()
+) -> None:
+    """``values`` are the column's numbers, with NaN for a blank or a declared code.
+
+    The caller may know of more that stand ``apart``.
+    """
     name, known, doubtful = plain(column.name), values[~np.isnan(values)], []
     if missing.of(name) is None or missing.everywhere:
-        below = np.where(known < 0, -known, np.where(np.isin(known, _CODES), 0, known))
+        below = np.where(known < 0, -known, np.where(np.isin(known, CODES), 0, known))
         doubtful = _stray_codes(known) + [-code for code in _stray_codes(below) if -code in known]
+        doubtful = list(dict.fromkeys([*doubtful, *apart]))
     if missing.everywhere:  # A code meant for the answers may be a real weight.
         low, high = known.min(initial=0), known.max(initial=0) + 1
         used = map(clean, column[np.isnan(values) & column.notna().to_numpy()].unique())
         doubtful += [code for code in used if isinstance(code, Real) and low <= code <= high]
     if doubtful:
+        key = name if missing.relation is None else missing.relation
         raise ValueError(
             f"The network's {name!r} has {listing(doubtful)}, which may be weights or codes for "
             "unknown or impossible ties. Give missing_values as a dict by column, with "
-            f"{name!r}: {doubtful} if they are codes, or {name!r}: [] if they are weights."
+            f"{key!r}: {doubtful} if they are codes, or {key!r}: [] if they are weights."
         )
 
 
 def _stray_codes(numbers: np.ndarray) -> list[Any]:
     """Customary codes that stand apart, above all other values, as the tail of counts does not."""
-    suspect = np.isin(numbers, _CODES)
+    suspect = np.isin(numbers, CODES)
     top = numbers[~suspect & ~np.isnan(numbers)].max(initial=0)
     above = numbers[suspect & (numbers > top)]
     if not top or not above.size:
@@ -177,7 +184,7 @@ def _tie_like(values: _Values) -> str | None:
             "has zeros or noes, which may mean no tie. If so, call it weight, with 1 for a tie "
             "and 0 for none."
         )
-    if few and few <= {1, 2, *_CODES} and 1 in few:
+    if few and few <= {1, 2, *CODES} and 1 in few:
         blanks = (values.places < 0).any() and few == {1} and values.found[0] is not True
         if values.coded or blanks or _stray_codes(values.numbers):
             return (

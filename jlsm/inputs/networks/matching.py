@@ -16,9 +16,15 @@ from jlsm.inputs.labels import counted, listing
 from jlsm.inputs.networks import caps, doubts, edge_lists, matrices, parts, valued
 from jlsm.inputs.networks.forms import read_form
 from jlsm.inputs.networks.layouts import as_form
-from jlsm.inputs.networks.nominations import Nominations, pair_labels, pair_matrix
+from jlsm.inputs.networks.nominations import (
+    CHOOSE_A_RULE,
+    RULES,
+    Nominations,
+    pair_labels,
+    pair_matrix,
+)
 from jlsm.inputs.networks.pair_lists import read_absent, read_missing_ties
-from jlsm.inputs.networks.relations import CHOOSE_A_RULE, RULES, Asked
+from jlsm.inputs.networks.relations import Asked
 from jlsm.inputs.tables.ids import Roster, as_index, group_ids, id_key
 from jlsm.inputs.tables.missing import MissingCodes
 from jlsm.inputs.tables.table import Table
@@ -35,7 +41,7 @@ def read_nominations(
 
     Its weights are kept if its family ``holds`` ratings or counts.
     """
-    codes = missing if holds else None
+    codes = (missing, holds) if holds else None
     if isinstance(network, pd.DataFrame):
         if matrices.is_matrix(network):
             return matrices.read_labelled_matrix(network, fitted is None, codes)
@@ -64,6 +70,12 @@ def all_ids(relations: Iterable[Nominations]) -> pd.Index | None:
 
 def own_nodes(given: Nominations, *others: Nominations) -> pd.Index:
     """The nodes of relations that come without a table."""
+    if len({each.ids is None for each in (given, *others)}) > 1:
+        raise ValueError(
+            "Some relations have ids, and a matrix has none, so nothing says who its rows are. "
+            "Give it as a DataFrame with the ids as its index and columns, or pass data in its "
+            "order."
+        )
     if others and given.ids is not None:
         given = replace(given, form="edge list", ids=all_ids([given, *others]))
     if given.ids is None:
@@ -96,7 +108,7 @@ def read_network(
     roster = Roster(nodes)
     doubts.refuse_shifted_ids(given, table)
     doubts.refuse_codes_that_are_ids(given, roster)
-    place = _match(given, roster)
+    place = _match(given, roster, asked.max_nominations is not None)
     doubts.refuse_form_without_ids(given, size)
     hidden_pairs, silent = read_missing_ties(roster, asked.missing_ties)
     away = read_absent(roster, asked.absent, place[given.ties])
@@ -161,8 +173,6 @@ def read_network(
         )
     if missing.nnz == 2 * possible.count:
         raise ValueError("Every pair of the network is unobserved. Check missing_ties.")
-    if rule == "directed" and ties.nnz and not (ties > ties.T).nnz:
-        notes.append("Every nomination is returned. An undirected model may suit better.")
     group = groups.code if groups else None
     network = Network(_canonical(ties), _canonical(missing), rule == "directed", group=group)
     cap = asked.max_nominations and int(asked.max_nominations)
@@ -174,7 +184,11 @@ def read_network(
         network = replace(network, values=_canonical(values, np.int32))
         network = family_of(network).adapted(network, "The network")
         if "unlisted" not in allowed:
-            valued.refuse_unlisted(given, place, nodes, network)
+            valued.refuse_blank_matrix(given, network)
+        notes += valued.account_for_unlisted(given, place, nodes, network, "unlisted" in allowed)
+    outcomes = network.outcomes
+    if rule == "directed" and outcomes.nnz and not (outcomes != outcomes.T).nnz:
+        notes.append("Every nomination is returned. An undirected model may suit better.")
     return network, notes
 
 
@@ -222,7 +236,7 @@ def require_no_direction(
         )
 
 
-def _match(given: Nominations, roster: Roster) -> np.ndarray:
+def _match(given: Nominations, roster: Roster, has_cap: bool) -> np.ndarray:
     """The place among the nodes of each of the network's ids."""
     size = len(roster.ids)
     if given.ids is None:
@@ -251,10 +265,13 @@ def _match(given: Nominations, roster: Roster) -> np.ndarray:
             "from 1, add 1 to the network's ids. If 0 means nobody, drop those ties. If it is a "
             "node, add its row to data."
         )
+    way_out = "or remove them from the network"
+    if has_cap:
+        way_out = "and list them in missing_ties. Do not remove them, as they used up names"
     raise ValueError(
         f"The network has {counted(len(strangers), 'node')} with no row in data: "
-        f"{listing(strangers)}. Add rows for them (their answers may be blank), or remove them "
-        "from the network. If the ids are in a column of data, name it with id=."
+        f"{listing(strangers)}. Add rows for them (their answers may be blank), {way_out}. "
+        "If the ids are in a column of data, name it with id=."
         + (" A code for nobody goes in missing_values." if given.form == "nomination form" else "")
     )
 

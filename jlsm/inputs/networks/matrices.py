@@ -16,6 +16,8 @@ from jlsm.inputs.tables.ids import Roster, as_index, group_ids, is_among
 from jlsm.inputs.tables.missing import MissingCodes
 
 _AS_EDGE_LIST = "If it is an edge list, give a DataFrame with columns source and target."
+# The declared codes, and what the cells hold.
+Valued = tuple[MissingCodes, str]
 
 
 def is_matrix(frame: pd.DataFrame) -> bool:
@@ -90,25 +92,25 @@ def require_square(matrix: Any, argument: str) -> int:
     return int(matrix.shape[0])
 
 
-def read_array(matrix: Any, valued: MissingCodes | None = None) -> Nominations:
-    """Read a NumPy or SciPy sparse matrix. With codes, its cells are ``valued``."""
+def read_array(matrix: Any, valued: Valued | None = None) -> Nominations:
+    """Read a NumPy or SciPy sparse matrix. Its cells are 0 and 1, unless it is ``valued``."""
     size = require_square(matrix, "network")
-    if sparse.issparse(matrix):
+    if sparse.issparse(matrix) and not _codes_zero(valued):
         cells = sparse.coo_array(matrix, copy=True)
         cells.sum_duplicates()
         pairs, values = np.array(cells.coords, dtype=np.int64), cells.data
     else:
         _require_readable(size)
-        pairs, values = _nonzero(matrix)
+        pairs, values = _nonzero(matrix.toarray() if sparse.issparse(matrix) else matrix, valued)
     if valued:
-        return _of_cells(Nominations("matrix", None, pairs, rows=size), values, valued, size)
+        return _of_cells(Nominations("matrix", None, pairs, rows=size), values, valued)
     ties, unknown = _classify(pairs, values, pairs[0] == pairs[1])
     _refuse_ones_and_blanks(ties, unknown, size * (size - 1))
     return Nominations("matrix", None, ties, unknown=unknown, rows=size)
 
 
 def read_labelled_matrix(
-    frame: pd.DataFrame, square: bool, valued: MissingCodes | None = None
+    frame: pd.DataFrame, square: bool, valued: Valued | None = None
 ) -> Nominations:
     """Read a DataFrame whose rows and columns are labelled by id."""
     _require_readable(min(frame.shape) - 1)
@@ -119,13 +121,13 @@ def read_labelled_matrix(
     if cells.dtype == object:  # The diagonal often holds a dash or an x.
         cells = cells.copy()
         cells[own_column >= 0, own_column[own_column >= 0]] = 0
-    pairs, values = _nonzero(cells)
+    pairs, values = _nonzero(cells, valued)
     diagonal = own_column[pairs[0]] == pairs[1]
     pairs[1] += len(rows)
     ids = as_index([*rows, *columns])
     if valued:
         listed = Nominations("matrix", ids, pairs[:, ~diagonal], rows=len(rows), notes=notes)
-        return _of_cells(listed, values[~diagonal], valued, len(rows))
+        return _of_cells(listed, values[~diagonal], valued)
     ties, unknown = _classify(pairs, values, diagonal)
     # A new person's few cells may well be all ties or unknown.
     if square or unknown.shape[1] > ties.shape[1]:
@@ -167,9 +169,14 @@ def _require_readable(size: int) -> None:
     require_within(size * (size - 1) // 2, "pairs", "The dense matrix", way_out)
 
 
-def _nonzero(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
+def _codes_zero(valued: Valued | None) -> bool:
+    return valued is not None and 0 in map(clean, valued[0].of("network") or ())
+
+
+def _nonzero(matrix: Any, valued: Valued | None) -> tuple[np.ndarray, np.ndarray]:
+    """All cells, if 0 is a code for unknown."""
     values = numbers_of(matrix, "network")
-    where = np.nonzero(values)
+    where = np.nonzero((values != 0) | _codes_zero(valued))
     return np.array(where), values[where]
 
 
@@ -188,20 +195,9 @@ def _classify(
     return pairs[:, (values == 1) & ~diagonal], pairs[:, unknown & ~diagonal]
 
 
-def _of_cells(
-    listed: Nominations, values: np.ndarray, missing: MissingCodes, size: int
-) -> Nominations:
+def _of_cells(listed: Nominations, values: np.ndarray, valued: Valued) -> Nominations:
     """``missing_values`` knows a matrix's cells by the name "network"."""
-    given = with_values(listed, pd.Series(values, name="network", dtype=float), missing)
-    filled, blank = given.ties.shape[1], given.unknown.shape[1]
-    # One triangle may be blank, and a roster of ratings has a few gaps and no zeros.
-    if filled + blank == size * (size - 1) and blank > filled:
-        raise ValueError(
-            "The matrix is mostly blank and has no zeros, and a blank means unknown. If blanks "
-            "mean 0, pass network.fillna(0) or numpy.nan_to_num(network). If they are unknown, "
-            "give an edge list with blank weights."
-        )
-    return given
+    return with_values(listed, pd.Series(values, name="network", dtype=float), *valued)
 
 
 def _refuse_ones_and_blanks(ties: np.ndarray, unknown: np.ndarray, cells: int) -> None:

@@ -8,6 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+RULES = ("either", "both", "directed")
+CHOOSE_A_RULE = (
+    "Pass ties='directed' to model each direction, ties='either' for a tie when either names "
+    "the other, or ties='both' for a tie when both do."
+)
+
 
 def no_pairs() -> np.ndarray:
     """An empty list of pairs."""

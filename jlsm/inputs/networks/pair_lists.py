@@ -58,7 +58,7 @@ def read_absent(roster: Roster, absent: Any, ties: np.ndarray) -> np.ndarray:
         raise TypeError(f"absent must be a list of node ids, not {type(absent).__name__}.")
     ids = as_index(list(absent))
     if len(ids) > 2 and all(isinstance(value, bool | np.bool_) for value in ids):
-        raise TypeError("absent must list ids, not True and False. Pass data.index[mask].")
+        raise TypeError("absent must list ids, not True and False. Pass the ids in those rows.")
     nodes = np.unique(roster.require(ids[~is_blank(ids)], "absent", "the model"))
     if len(tied := np.intersect1d(nodes, ties[:, ties[0] != ties[1]])):
         raise ValueError(

@@ -16,10 +16,14 @@ _CODES = np.array([*_NINES, *_OTHER_CODES, *(-c for c in [7, 8, 9, *_NINES, *_OT
 
 @dataclass(frozen=True)
 class MissingCodes:
-    """The declared codes: those of every column, and those of single columns by name."""
+    """The declared codes: those of every column, and those of single columns by name.
+
+    While a ``relation`` is read, the codes under its name hold for all its columns.
+    """
 
     everywhere: list[Any] | None
     by_column: dict[str, list[Any]]
+    relation: Hashable = None
 
     @classmethod
     def declared(cls, missing_values: Any) -> MissingCodes:
@@ -40,7 +44,9 @@ class MissingCodes:
 
     def of(self, name: Hashable, parent: Hashable = None) -> list[Any] | None:
         """A column's codes, with those of the long-format column that holds it."""
-        lists = [self.by_column.get(tidy(n)) for n in (name, parent) if n is not None]
+        lists = [
+            self.by_column.get(tidy(n)) for n in (name, parent, self.relation) if n is not None
+        ]
         found = [codes for codes in (self.everywhere, *lists) if codes is not None]
         return [code for codes in found for code in codes] if found else None
 

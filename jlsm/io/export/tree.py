@@ -64,6 +64,14 @@ def to_inference_data(
     if names and (others := [name for name in data.data_vars if name not in names]):
         groups["constant_data"], data = data[others], data[names]
 
+    # As a coordinate of the posterior, this would break az.summary.
+    if dataset.groups:
+        of_nodes = plain_labels(dataset.groups.labels)[dataset.groups.code]
+        known = xr.Dataset(
+            {"node_group": ("node", of_nodes)}, {"node": plain_labels(dataset.nodes)}
+        )
+        groups["constant_data"] = groups.get("constant_data", known).assign(known)
+
     statistics = {name: ((), values.copy()) for name, values in fit.run.statistics.items()}
     if fit.run.network_update == "gibbs":
         statistics.pop("energy", None)
@@ -126,8 +134,6 @@ def _parameters(dataset: Dataset, raw: Draws, rows: ItemRows, frame: Frame) -> x
     parameters = parameters.merge(
         relation_parameters(dataset, raw, of_ties, labels), join="exact", compat="equals"
     )
-    if groups and "node" in parameters.dims:
-        return parameters.assign_coords(node_group=("node", labels["group"][groups.code]))
     return parameters
 
 

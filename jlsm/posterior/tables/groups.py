@@ -60,8 +60,15 @@ def population_effects(
         values = 2 * np.hstack([draws.size_effect, np.sqrt(draws.group_sociality_variance)])
         table = describe(values, pd.Index(["per_log_size", "sd"]), interval)
         # Equal sizes leave their effect to its prior.
-        parts["log_odds"] = table if np.ptp(fit.dataset.pairs.sizes) else table[1:]
+        parts[scale_name(fit.dataset.network)] = (
+            table if np.ptp(fit.dataset.pairs.sizes) else table[1:]
+        )
     return parts
+
+
+def scale_name(network: Network) -> str:
+    """That of the rows on how groups differ in their ties, such as log_odds."""
+    return family_of(network).words.unit.replace(" ", "_")
 
 
 def _comparable(view: FactorView) -> np.ndarray:

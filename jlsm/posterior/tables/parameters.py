@@ -119,7 +119,10 @@ def _tie_effects(fit: Posterior, whole: Posterior, interval: float) -> pd.DataFr
     others = directed_parameters(fit.draws) | family_of(network).reported(
         network, fit.draws.tie_own
     )
-    others |= _with_other_relations(whole, network)
+    if fit.priors.sociality_variance is None:
+        others |= _with_other_relations(whole, network)
+    else:
+        others.pop("sender_receiver_correlation", None)
     terms = [term.label for term in network.terms] + list(others)
     values = np.dstack([fit.draws.tie_effect, *others.values()])
     return describe(joined(values), label_index(terms, "term"), interval)

@@ -132,6 +132,61 @@ def test_a_declared_code_is_unobserved():
     assert (network.levels, network.missing.nnz) == ((-1, 0, 1, 2), 1)
 
 
+ROSTER = edges(*((a, b, (ord(a) + 2 * ord(b)) % 5 + 1) for a in IDS for b in IDS if a != b))
+
+
+def test_a_roster_that_is_joined_by_a_rule_needs_both_ways():
+    with pytest.raises(ValueError, match=r"missing_ties=\['c'\]"):
+        read(ROSTER.query("source != 'c'"), tie_family="ordinal", ties="both")
+    once = read(ROSTER.query("source < target"), tie_family="ordinal", ties=None)
+    assert (once.network.levels, once.notes) == ((1, 2, 3, 4, 5), ())
+
+
+def test_rated_classes_need_their_groups_and_may_be_blank_between():
+    classes = pd.concat([ROSTER, ROSTER.replace(dict(zip(IDS, "uvwxyz", strict=True)))])
+    with pytest.raises(ValueError, match="pass groups="):
+        read(classes, None, tie_family="ordinal")
+    data = pd.DataFrame({"room": [1] * 6 + [2] * 6}, [*IDS, *"uvwxyz"])
+    matrix = classes.pivot(index="source", columns="target", values="weight")
+    dataset = read(matrix, data, tie_family="ordinal", groups="room")
+    assert (dataset.network.levels, dataset.notes) == ((1, 2, 3, 4, 5), ())
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array])
+def test_zero_may_be_a_matrixs_code_for_unknown(form):
+    cells = form(np.add.outer(range(6), range(6)) % 4)
+    network = read(cells, tie_family="ordinal", missing_values={"network": [0]}).network
+    assert (network.levels, network.missing.nnz) == ((1, 2, 3), 6)
+
+
+def test_a_code_may_be_one_relations_alone():
+    nine = ROSTER.assign(weight=[9, *ROSTER["weight"][1:]])
+    both = {"rated": nine, "met": nine}, PEOPLE
+    families = {"rated": "ordinal", "met": "count"}
+    with pytest.raises(ValueError, match=r"'rated': \[9\] if they are codes"):
+        read(*both, tie_family=families)
+    rated, met = read(*both, tie_family=families, missing_values={"rated": [9]}).relations
+    assert (rated.missing.nnz, met.missing.nnz, met.values.max()) == (1, 0, 9)
+
+
+def test_raters_rate_whichever_column_comes_first():
+    renamed = RATINGS.set_axis(["rater", "ratee", "rating"], axis=1)[["ratee", "rater", "rating"]]
+    assert read(renamed, tie_family="ordinal").network.values[0, 1] == 2
+
+
+def test_keys_are_taken_as_groupby_gives_them():
+    stacked = pd.concat([FRIENDS.assign(wave=1.0), DISLIKES.assign(wave=2.0)])
+    waves = read(dict(list(stacked.groupby(["wave"]))), max_nominations={2: 1}).relations
+    assert [(repr(x.name), x.cap) for x in waves] == [("1", None), ("2", 1)]
+    with pytest.raises(ValueError, match="its 'wave' names them"):
+        read({1: FRIENDS, 2: DISLIKES}, missing_ties=stacked)
+
+
+def test_a_matrix_without_labels_needs_data_beside_other_ids():
+    with pytest.raises(ValueError, match="nothing says who its rows are"):
+        read({"a": FRIENDS, "b": np.eye(6, k=1)}, None)
+
+
 ORDINAL, COUNT = {"tie_family": "ordinal"}, {"tie_family": "count"}
 BOTH = {"friend": FRIENDS, "dislike": DISLIKES}
 REFUSED = [
@@ -162,6 +217,12 @@ REFUSED = [
     (np.where(np.eye(6, k=1), 3, np.nan), COUNT, "mostly blank"),
     ("room", COUNT, "Columns of nominations have no counts"),
     (FRIENDS, {"max_nominations": 1}, "1 node named more, up to 2: 'b'"),
+    (edges("ab", "bc", "az"), {"max_nominations": 2}, "Do not remove them"),
+    (FRIENDS, {"max_nominations": True}, "number of names"),
+    (ROSTER.replace({5: 8}), ORDINAL, "has 8, which may be"),
+    (ROSTER.replace({5: -9}), ORDINAL, "has -9, which may be"),
+    (COUNTS.assign(weight=[700, 999, 999, 2]), COUNT, "has 999, which may be"),
+    (BOTH, {"ties": None}, r"In the relation 'friend'.* ties=\{'friend': 'directed'\}"),
     (FRIENDS, {"max_nominations": 0}, "max_nominations must be"),
     (FRIENDS, {"max_nominations": 2, "ties": "either"}, "needs ties='directed'"),
     (COUNTS, COUNT | {"max_nominations": 2}, "cannot go with tie_family='count'"),

@@ -50,7 +50,9 @@ def test_aligned_draws_and_the_export_keep_the_logits(made):
     scores, sociality = centred(export["position"].values, truth.group), export["sociality"].values
     logits = sociality[first] + sociality[second] + np.vecdot(scores[first], scores[second])
     np.testing.assert_allclose(logits, raw[0], atol=1e-4)
-    assert list(export["node_group"].values) == list(fit.dataset.groups.labels[truth.group])
+    assert list(fit.to_inference_data()["constant_data"]["node_group"].values) == list(
+        fit.dataset.groups.labels[truth.group]
+    )
     assert export["group_mean"].shape == (12, 1)
 
 
