@@ -11,7 +11,7 @@ from jlsm.inputs.allowances import insisting
 from jlsm.inputs.labels import counted, listing, plain, tidy
 from jlsm.inputs.networks.edge_values import WEIGHTS, read_edge_values
 from jlsm.inputs.networks.nominations import Nominations
-from jlsm.inputs.networks.valued import read_value_column
+from jlsm.inputs.networks.valued import read_value_column, refuse_values_without_pairs
 from jlsm.inputs.tables.ids import as_index, group_ids, id_key, stack_ids
 from jlsm.inputs.tables.missing import MissingCodes
 
@@ -89,6 +89,7 @@ def read_edge_list(frame: pd.DataFrame, missing: MissingCodes, holds: str | None
         "edge list", ids, pairs[:, complete], rows=rows, header=header, notes=tuple(notes)
     )
     if holds:
+        refuse_values_without_pairs(others[~complete], holds)
         return read_value_column(listed, others[complete], missing, holds)
     insist = f"If every row is a tie, pass network[{[*map(plain, ends.columns)]}]."
     return read_edge_values(listed, others[complete], missing, insist)

@@ -21,13 +21,29 @@ _NINES = (99, 999, 9999)
 _LARGEST = 2**24
 
 
+def _value_column(columns: pd.DataFrame, holds: str) -> int | None:
+    names = [tidy(label).casefold() for label in columns.columns]
+    return next((names.index(name) for name in (holds, *WEIGHTS) if name in names), None)
+
+
+def refuse_values_without_pairs(columns: pd.DataFrame, holds: str) -> None:
+    """``columns`` has the rows of an edge list that lack an end, such as one of totals."""
+    if (place := _value_column(columns, holds)) is None:
+        return
+    if rows := [
+        row for row, cell in columns.iloc[:, place].items() if clean(cell) not in (None, 0)
+    ]:
+        raise ValueError(
+            f"The edge list has a {holds} but no target in rows {listing(rows)}. Fill in the "
+            "target, or drop the rows."
+        )
+
+
 def read_value_column(
     listed: Nominations, columns: pd.DataFrame, missing: MissingCodes, holds: str
 ) -> Nominations:
     """``columns`` has a row for each listed pair. What the family ``holds`` names a column too."""
-    names, wanted = [tidy(label).casefold() for label in columns.columns], (holds, *WEIGHTS)
-    place = next((names.index(name) for name in wanted if name in names), None)
-    if place is None:
+    if (place := _value_column(columns, holds)) is None:
         raise ValueError(
             f"The network needs each pair's {holds} in a column called weight or {holds}, but "
             f"beside its ends has {listing(columns.columns) or 'none'}. Rename that column. If "

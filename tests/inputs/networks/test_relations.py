@@ -218,6 +218,7 @@ REFUSED = [
     ("room", COUNT, "Columns of nominations have no counts"),
     (FRIENDS, {"max_nominations": 1}, "1 node named more, up to 2: 'b'"),
     (edges("ab", "bc", "az"), {"max_nominations": 2}, "Do not remove them"),
+    (edges(("a", "b", 2), ("Total", None, 2)), COUNT, "a count but no target in rows 1"),
     (FRIENDS, {"max_nominations": True}, "number of names"),
     (ROSTER.replace({5: 8}), ORDINAL, "has 8, which may be"),
     (ROSTER.replace({5: -9}), ORDINAL, "has -9, which may be"),
