@@ -2,9 +2,9 @@
 
 python benchmarks/relation_cost.py [--plain]
 
-Each figure is the least of three runs of one chain, on data of three factors, for a whole sweep and
-for each step of its path. With --plain it times one binary network alone, which any checkout can
-do.
+Each figure is the least of ten runs of one chain, made in turns, on data of three factors, for a
+whole sweep and for each step of its path. With --plain it times one binary network alone, which any
+checkout can do.
 """
 
 import sys
@@ -14,6 +14,7 @@ import pandas as pd
 
 import jlsm
 
+SWEEPS, QUIET = 100, {"n_jobs": 1, "progress": False}
 KINDS = {
     "one binary": {},
     "2 relations": {"relations": {"a": 1, "b": [-1, 0, 1]}},
@@ -30,25 +31,26 @@ SIZES = {
 }
 
 
-def cost(design):
+def warmed_up(design):
     model = jlsm.simulate(items=0, seed=1, sociality=(-2, -0.5), **design).model()
-    options = {"chains": 1, "n_jobs": 1, "progress": False, "start_dimension": 3}
-    with warnings.catch_warnings(action="ignore"):
-        fit = model.fit(warmup=150, draws=4, seed=1, **options)
-        runs = [fit.extend(100, n_jobs=1, progress=False).run for _ in range(3)]
-    each = 1e3 * (min(run.sampling_seconds for run in runs) - fit.run.sampling_seconds) / 100
-    return {"ms a sweep": each, "ms a step": each / runs[0].statistics["n_steps"].mean()}
+    return model.fit(chains=1, warmup=300, draws=4, seed=1, start_dimension=3, **QUIET)
+
+
+def cost(fit):
+    run = fit.extend(SWEEPS, **QUIET).run
+    each = 1e3 * (run.sampling_seconds - fit.run.sampling_seconds) / SWEEPS
+    return {"ms a sweep": each, "ms a step": each / run.statistics["n_steps"].mean()}
 
 
 if __name__ == "__main__":
-    kinds = ["one binary"] if "--plain" in sys.argv else KINDS
-    table = pd.DataFrame(
-        {
-            (size, kind): cost(SIZES[size] | KINDS[kind])
-            for size in SIZES
-            for kind in kinds
-            if kind != "cap" or "directed" in SIZES[size]
-        }
-    ).T
+    warnings.simplefilter("ignore", jlsm.ConvergenceWarning)
+    fits = {
+        (size, kind): warmed_up(SIZES[size] | KINDS[kind])
+        for size in SIZES
+        for kind in (["one binary"] if "--plain" in sys.argv else KINDS)
+        if kind != "cap" or "directed" in SIZES[size]
+    }
+    turns = [pd.DataFrame({case: cost(fit) for case, fit in fits.items()}).T for _ in range(10)]
+    table = pd.concat(turns).groupby(level=[0, 1], sort=False).min()
     ratios = table.div(table.xs("one binary", level=1), level=0)
     print(table.join(ratios.add_suffix(" / one")).round(3).to_string())

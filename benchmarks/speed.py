@@ -90,12 +90,14 @@ TRAITS = {
     "1000 alone, 3 traits, 15 gaussian": (1000, ["gaussian"] * 5, ALONE | {"traits": 3}),
 }
 THREE = {"relations": {"a": 1, "b": [1, 0.5, 0], "c": [-1, 0, 1]}, "sociality": (-2, 0)}
+CAPPED = {"directed": True, "max_nominations": 5}
 RELATIONS = {
     "100 directed, 3 relations": (100, mixed(21), DIRECTED | THREE),
     "200 undirected, 3 relations": (200, mixed(21), THREE),
     "100 directed ratings": (100, mixed(21), DIRECTED | {"tie_family": "ordinal"}),
     "100 undirected counts": (100, mixed(21), {"tie_family": "count", "sociality": (-2, -1)}),
-    "150 capped at 5": (150, mixed(21), {"directed": True, "max_nominations": 5} | SPARSE),
+    "150 capped at 5, sparse": (150, mixed(21), CAPPED | SPARSE),
+    "150 capped at 5, binding": (150, mixed(21), CAPPED | {"sociality": (-2.4, -1.4)}),
 }
 GROUPS = {
     "Undirected networks": NETWORKS,
