@@ -63,6 +63,9 @@ def first_state(problem: Problem, dimension: int, rng: np.random.Generator) -> S
     parts.loading_variance[:] = prior.item.detectable / parts.position_variance
     parts.fill_factors(problem.target.traits.is_open, rng)
     parts.similarity[:] = 0
+    # At exactly zero, the couplings' share of variance would have no proper conditional.
+    spread = np.sqrt(parts.position_variance / layout.nodes)[:, None]
+    parts.coupling[:] = rng.normal(0, spread, parts.coupling.shape)
     # A factor that began with negative weights could settle on a weak pattern of that sign.
     parts.direction[:] = rng.normal(1, 0.5, parts.direction.shape) / max(layout.relations, 1) ** 0.5
     parts.loading_variance[: layout.spikes if prior.item.learned else None] = prior.loading_variance

@@ -3,6 +3,13 @@ import pandas as pd
 import pytest
 
 import jlsm
+from jlsm import simulate
+from jlsm.core.specification import Specification
+from jlsm.sampler.moves.schedule import Schedule
+from jlsm.sampler.run.chain import Chain, advance
+from jlsm.sampler.state.chain_state import first_state
+from jlsm.sampler.state.parts import Parts
+from jlsm.sampler.state.problem import build_problem
 
 SHORT = {"chains": 2, "warmup": 300, "draws": 300, "seed": 1, "progress": False, "n_jobs": 1}
 
@@ -58,3 +65,14 @@ def test_an_unrelated_nominal_item_does_not_scramble_the_sign():
     fit = jlsm.JLSM(None, "gaussian('q*') + nominal(town)", data, traits=traits).fit(**SHORT)
     assert (fit.draws.loading[..., :3, 0] > 0).all()
     assert fit.trait_effects().loc[("mood", "age"), "lower"] > 0.15
+
+
+def test_the_priors_of_groups_can_be_drawn_before_any_path_is_accepted():
+    """Couplings of exactly zero would give their share a conditional with no lower end."""
+    traits = {name: {"items": 3} for name in "abcde"}
+    dataset = simulate(40, dimension=0, traits=traits, groups=2, seed=1).model().dataset
+    problem, rng = build_problem(dataset, Specification()), np.random.default_rng(0)
+    start = Chain(first_state(problem, 15, rng), rng)
+    assert Parts(problem.target.layout, start.state.values).coupling.all()
+    chain, _ = advance(problem, Schedule(group_priors=1.0), None, start, 3, 1)
+    assert 0 < Parts(problem.target.layout, chain.state.values).coupling_share < np.inf
